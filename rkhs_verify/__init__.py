@@ -1,0 +1,1 @@
+"""Checks claims about kernels and reproducing kernel Hilbert spaces."""
