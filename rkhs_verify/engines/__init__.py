@@ -1,0 +1,1 @@
+"""Engines turn primitive terms into numbers."""

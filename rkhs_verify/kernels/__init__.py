@@ -1,0 +1,1 @@
+"""Kernels: a formula, and the facts known about it."""

@@ -1,0 +1,1 @@
+"""Estimators and the lecture's methods, as descriptions."""

@@ -1,0 +1,1 @@
+"""The prover turns statements into verdicts."""

@@ -1,0 +1,1 @@
+"""Functions, membership, inner products and projections."""
