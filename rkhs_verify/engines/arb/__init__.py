@@ -1,0 +1,1 @@
+"""The Arb engine: rigorous enclosures. Only this package imports flint."""

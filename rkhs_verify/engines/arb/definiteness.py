@@ -1,0 +1,144 @@
+"""Whether a matrix is symmetric and positive (semi)definite, and a direction that shows when it is not."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from flint import arb, arb_mat
+
+from rkhs_verify.engines.arb import ranks
+from rkhs_verify.engines.arb.fast import fast_solver
+from rkhs_verify.engines.arb.points import Evaluator
+from rkhs_verify.engines.arb.rationals import inertia
+from rkhs_verify.engines.arb.relations import arrays_equal
+from rkhs_verify.engines.arb.scalars import ZERO
+from rkhs_verify.engines.arb.solvers import dot
+from rkhs_verify.engines.arb.structure import facts
+from rkhs_verify.engines.common import require_defined
+from rkhs_verify.engines.walker import Imprecise, Rows, Vector, brief, flatten, sizes
+from rkhs_verify.expressions import arrays
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.terms import Term
+
+_LARGEST_EXACT_ORDER = 100
+
+
+def is_symmetric(evaluator: Evaluator, matrix: Term) -> bool:
+    return facts(evaluator, matrix).symmetric or arrays_equal(evaluator, matrix, arrays.transpose(matrix))
+
+
+@dataclass(frozen=True)
+class Elimination:
+    """Symmetric elimination, for as long as some pivot is positive and no direction is negative."""
+
+    pivots: list[int]
+    negative: dict[int, arb] | None
+    """A vector on the other indices at which the Schur complement's form is certainly negative."""
+
+
+def _eliminate(matrix: Rows, *, eager: bool) -> Elimination:
+    """`eager` stops at the first negative diagonal entry, which gives a direction with few entries."""
+    rest = [list(row) for row in matrix]
+    names = list(range(len(rest)))
+    pivots: list[int] = []
+    while rest:
+        checkpoint()
+        diagonal = [row[index] for index, row in enumerate(rest)]
+        worst = min(range(len(rest)), key=lambda index: diagonal[index].upper())
+        if diagonal[worst] < ZERO:
+            return Elimination(pivots, {names[worst]: arb(1)})
+        best = max(range(len(rest)), key=lambda index: diagonal[index].lower())
+        if (eager or not diagonal[best] > ZERO) and (pair := _negative_pair(rest)):
+            return Elimination(pivots, {names[index]: weight for index, weight in pair.items()})
+        if not diagonal[best] > ZERO:
+            break
+        pivots.append(names.pop(best))
+        top = rest.pop(best)
+        pivot = top.pop(best)
+        ratios = [[line.pop(best) / pivot] for line in rest]
+        if rest:
+            rest = (arb_mat(rest) - arb_mat(ratios) * arb_mat([top])).tolist()
+    return Elimination(pivots, None)
+
+
+def _negative_pair(matrix: Rows) -> dict[int, arb] | None:
+    for i, row in enumerate(matrix):
+        for j in range(i):
+            if row[i] + matrix[j][j] < 2 * abs(row[j]) and not row[j].contains(ZERO):
+                return {i: arb(1), j: -row[j].sgn()}
+    return None
+
+
+@Evaluator.operation("psd", "pd")
+def _definite(evaluator: Evaluator, term: Term) -> bool:
+    matrix = term.args[0]
+    size, strict = sizes(matrix)[0], term.op == "pd"
+    require_defined(evaluator, matrix)
+    known = facts(evaluator, matrix)
+    if not size or (known.psd and (not strict or known.low == size)):
+        return True
+    if (strict and known.high < size) or not is_symmetric(evaluator, matrix):
+        return False
+    if known.high == size and fast_solver(evaluator, matrix) is not None:
+        return True
+    found = _eliminate(evaluator.value(matrix), eager=False)
+    if found.negative is not None or len(found.pivots) == size:
+        return found.negative is None
+    if size <= _LARGEST_EXACT_ORDER and evaluator.rationals.attempt(arrays.rank(matrix)) is not None:
+        positive, negative = inertia(evaluator.rationals.matrix(matrix))
+        return positive == size if strict else not negative
+    # As many positive pivots as the rank leave a Schur complement that is exactly zero.
+    rank = ranks.rank(evaluator, matrix)
+    if rank == len(found.pivots) or (strict and rank < size):
+        return not strict
+    if known.psd:
+        return True
+    raise Imprecise(f"An eigenvalue of {brief(matrix)} is too small for the precision tried.", curable=True)
+
+
+def negative_direction(evaluator: Evaluator, matrix: Term) -> list[int] | None:
+    """Small integers w with w'Mw < 0, or `None` if there is no such direction."""
+    if not facts(evaluator, matrix).symmetric:
+        matrix = matrix + arrays.transpose(matrix)
+    if evaluator.value(arrays.of_square("psd", matrix)):
+        return None
+    rows = evaluator.value(matrix)
+    directions = [_direction(rows, _eliminate(rows, eager=eager)) for eager in (True, False)]
+    rounded = [_rounded(arb_mat(rows), vector, evaluator.bits) for vector in directions if vector]
+    if not (found := [weights for weights in rounded if weights]):
+        raise Imprecise(f"A negative eigenvalue of {brief(matrix)} is too small to use yet.", curable=True)
+    return min(found, key=lambda weights: sum(map(abs, weights)))
+
+
+def _direction(matrix: Rows, found: Elimination) -> Vector | None:
+    """The vector of the whole matrix that has the form's value on the Schur complement."""
+    if found.negative is None:
+        return None
+    weights = dict(found.negative)
+    if found.pivots:
+        core = arb_mat([[matrix[i][j] for j in found.pivots] for i in found.pivots])
+        pull = arb_mat(
+            [[-dot([matrix[i][j] for j in weights], list(weights.values()))] for i in found.pivots]
+        )
+        solution = core.solve(pull, algorithm="approx", nonstop=True).entries()
+        weights.update(zip(found.pivots, solution, strict=True))
+    vector = [weights.get(index, ZERO).mid() for index in range(len(matrix))]
+    return vector if all(map(arb.is_finite, vector)) else None
+
+
+def _rounded(matrix: arb_mat, vector: Vector, bits: int) -> list[int] | None:
+    """The direction in the smallest integers tried that keep the form certainly negative."""
+    largest = max(map(abs, vector))
+    scale = 1
+    while scale.bit_length() < bits:
+        checkpoint()
+        weights = [int((entry * scale / largest + 0.5).mid().floor().mid().fmpz()) for entry in vector]
+        column = arb_mat([[weight] for weight in weights])
+        if flatten((column.transpose() * matrix * column).tolist())[0] < ZERO:
+            unit = math.gcd(*weights) * (1 if next(filter(None, weights)) > 0 else -1)
+            return [weight // unit for weight in weights]
+        scale = (
+            scale + 1 if scale < 24 else scale * 3 // 2 if scale < 10**6 else scale << scale.bit_length() // 8
+        )
+    return None

@@ -1,0 +1,74 @@
+"""Chooses a fast path for a matrix from what is known about it."""
+
+from __future__ import annotations
+
+from flint import arb
+
+from rkhs_verify.engines.arb.bands import Bands
+from rkhs_verify.engines.arb.markov import Markov, decay_of
+from rkhs_verify.engines.arb.points import Evaluator
+from rkhs_verify.engines.arb.solvers import Solver
+from rkhs_verify.engines.arb.structure import diagonal_entries, facts, repeats
+from rkhs_verify.engines.walker import Vector, sizes
+from rkhs_verify.expressions.terms import ABSENT, Term
+
+# Below these orders, Arb's own solver is as quick.
+_LEAST_STRUCTURED_ORDER = 17
+_LEAST_REFINED_ORDER = 40
+# A step of refinement gains about this many bits, at the cost of one row of a dense elimination.
+_BITS_A_REFINEMENT = 20
+
+
+def fast_solver(evaluator: Evaluator, matrix: Term) -> Solver | None:
+    """A solver for a matrix that is thereby shown positive definite, or `None` if no fast path applies."""
+    return evaluator.keep("fast", matrix, lambda: _choose(evaluator, matrix))
+
+
+def _choose(evaluator: Evaluator, matrix: Term) -> Solver | None:
+    size, known = sizes(matrix)[0], facts(evaluator, matrix)
+    if size < _LEAST_STRUCTURED_ORDER or not known.symmetric:
+        return None
+    if known.psd and known.low == size and (solver := _structured(evaluator, matrix)) is not None:
+        return solver
+    if size < _LEAST_REFINED_ORDER or evaluator.bits > _BITS_A_REFINEMENT * size:
+        return None
+    from rkhs_verify.engines.arb.refinement import refined_solver
+
+    return refined_solver(evaluator.value(matrix))
+
+
+def _structured(evaluator: Evaluator, matrix: Term) -> Solver | None:
+    """For a Gram matrix on distinct points of the line, plus any diagonal."""
+    split = _gram_and_diagonal(evaluator, matrix)
+    if split is None:
+        return None
+    (kernel, points, others), noise = split[0].args, split[1]
+    if points is not others or len(points.shape) != 1:
+        return None
+    same = repeats(evaluator, points)
+    if not same.complete or len(same.distinct) < len(noise):
+        return None
+    if kernel.args[3] is not ABSENT:
+        return Bands(evaluator.value(kernel.args[3]), evaluator.value(points), noise)
+    if (decay := decay_of(kernel.args[0])) is not None:
+        coefficients = [evaluator.value(coefficient) for coefficient in decay.coefficients]
+        return Markov(coefficients, evaluator.value(decay.rate), evaluator.value(points), noise)
+    return None
+
+
+def _gram_and_diagonal(evaluator: Evaluator, matrix: Term) -> tuple[Term, Vector] | None:
+    parts, noise = [matrix], [arb(0)] * sizes(matrix)[0]
+    grams = []
+    while parts:
+        part = parts.pop()
+        if part.op == "add":
+            parts.extend(part.args)
+        elif part.op == "guard":
+            parts.append(part.args[1])
+        elif part.op == "gram":
+            grams.append(part)
+        elif (entries := diagonal_entries(part)) is not None:
+            noise = [total + evaluator.value(entry) for total, entry in zip(noise, entries, strict=True)]
+        else:
+            return None
+    return (grams[0], noise) if len(grams) == 1 else None

@@ -1,0 +1,128 @@
+"""Solves, pseudo-inverses, quadratic forms, determinants and ranks: each picks its path from structure."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from operator import methodcaller
+from typing import TypeVar
+
+from flint import arb, arb_mat
+
+from rkhs_verify.engines import common
+from rkhs_verify.engines.arb import ranks
+from rkhs_verify.engines.arb.fast import fast_solver
+from rkhs_verify.engines.arb.points import Evaluator
+from rkhs_verify.engines.arb.scalars import nonzero
+from rkhs_verify.engines.arb.solvers import Dense, Repeated, Skeleton, Solver
+from rkhs_verify.engines.arb.structure import facts, repeats
+from rkhs_verify.engines.walker import Imprecise, Value, brief, entrywise, flatten, sizes
+from rkhs_verify.expressions import arrays
+from rkhs_verify.expressions.terms import Term
+
+Answer = TypeVar("Answer")
+# Up to this order, fractions are as quick as balls, and give exact zeros.
+_SMALL_ORDER = 16
+
+
+def _small_and_exact(evaluator: Evaluator, term: Term) -> Value | None:
+    if max(sizes(term.args[0])) > _SMALL_ORDER:
+        return None
+    exact = evaluator.rationals.attempt(term)
+    return None if exact is None else entrywise(arb, exact)
+
+
+def regular_solver(evaluator: Evaluator, matrix: Term) -> Solver:
+    """A solver for a square matrix, which raises `Imprecise` unless it finds the matrix regular."""
+
+    def build() -> Solver:
+        return fast_solver(evaluator, matrix) or Dense(arb_mat(evaluator.value(matrix)))
+
+    return evaluator.keep("regular", matrix, build)
+
+
+def _singular_solver(evaluator: Evaluator, matrix: Term) -> Solver:
+    known = facts(evaluator, matrix)
+    if matrix.op == "gram" and known.psd and matrix.args[0].data.strict and known.low == known.high:
+        kernel, points, _ = matrix.args
+        same = repeats(evaluator, points)
+        distinct = arrays.stack([arrays.entry(points, index) for index in same.distinct])
+        return Repeated(regular_solver(evaluator, arrays.gram(kernel, distinct, distinct)), same.firsts)
+    rank = ranks.rank(evaluator, matrix)
+    found = ranks.pivots(evaluator, matrix)
+    if len(found.rows) < rank:
+        raise Imprecise(
+            f"{brief(matrix)} is too close to a lower rank for the precision tried.", curable=True
+        )
+    return Skeleton(evaluator.value(matrix), found.rows, found.columns)
+
+
+def _with_solver(evaluator: Evaluator, matrix: Term, use: Callable[[Solver], Answer]) -> Answer:
+    height, width = sizes(matrix)
+    common.require_defined(evaluator, matrix)
+    if height == width == facts(evaluator, matrix).high and ("singular", matrix) not in evaluator.kept:
+        try:
+            return use(regular_solver(evaluator, matrix))
+        except Imprecise:
+            if ranks.rank(evaluator, matrix) == height:
+                raise
+    return use(evaluator.keep("singular", matrix, lambda: _singular_solver(evaluator, matrix)))
+
+
+@Evaluator.operation("solve", "pinv")
+def _solve(evaluator: Evaluator, term: Term) -> Value:
+    matrix = term.args[0]
+    if (exact := _small_and_exact(evaluator, term)) is not None:
+        return exact
+    height = sizes(matrix)[0]
+    right = evaluator.value(term.args[1] if term.op == "solve" else arrays.identity(height))
+    if 0 in (height, *sizes(term)):
+        common.require_defined(evaluator, matrix)
+        return common.zeros(evaluator, term)
+    solution = _with_solver(evaluator, matrix, lambda solver: solver.solve(common.as_rows(right)))
+    return solution if len(term.shape) == 2 else flatten(solution)
+
+
+@Evaluator.operation("matmul")
+def _multiply(evaluator: Evaluator, term: Term) -> Value:
+    """u'A⁺v needs no A⁺v, and most solvers find it sooner and more tightly."""
+    if not term.shape:
+        for vector, solution in (term.args, term.args[::-1]):
+            if solution.op != "solve" or solution in evaluator.known:
+                continue
+            if min(sizes(solution.args[0])) > _SMALL_ORDER:
+                left, right = evaluator.value(vector), evaluator.value(solution.args[1])
+                return _with_solver(evaluator, solution.args[0], methodcaller("form", left, right))
+    return common.multiply(evaluator, term)
+
+
+@Evaluator.operation("det")
+def _det(evaluator: Evaluator, term: Term) -> arb:
+    matrix = term.args[0]
+    if (exact := _small_and_exact(evaluator, term)) is not None:
+        return exact
+    size = sizes(matrix)[0]
+    common.require_defined(evaluator, matrix)
+    if not size or facts(evaluator, matrix).high < size:
+        return arb(0 if size else 1)
+    ball = regular_solver(evaluator, matrix).det()
+    if nonzero(ball):
+        return ball
+    try:
+        rank = ranks.rank(evaluator, matrix)
+    except Imprecise:
+        return ball
+    if rank < size:
+        return arb(0)
+    raise Imprecise(f"{brief(term)} is not zero, but too small for the precision tried.", curable=True)
+
+
+@Evaluator.operation("rank")
+def _rank(evaluator: Evaluator, term: Term) -> arb:
+    matrix = term.args[0]
+    height, width = sizes(matrix)
+    common.require_defined(evaluator, matrix)
+    known = facts(evaluator, matrix)
+    large = known.low < known.high == height == width > _SMALL_ORDER
+    if large and nonzero(regular_solver(evaluator, matrix).det()):
+        return arb(height)
+    return arb(ranks.rank(evaluator, matrix))

@@ -1,0 +1,177 @@
+"""Closed terms as balls.
+
+The soundness rule: a ball is returned only for a term that is defined, and it contains the term's value.
+`Undefined` is raised only when that is certain, and `Imprecise` when more bits might tell.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache, partial
+from typing import ClassVar
+
+from flint import arb, arb_mat
+
+from rkhs_verify.engines import symbolic
+from rkhs_verify.engines.arb import scalars
+from rkhs_verify.engines.arb.context import precision
+from rkhs_verify.engines.arb.rationals import Rationals
+from rkhs_verify.engines.effort import worth_algebra
+from rkhs_verify.engines.program import compiled
+from rkhs_verify.engines.walker import Imprecise, Rows, Value, Walker, brief, flatten
+from rkhs_verify.expressions.errors import Undecided, Undefined
+from rkhs_verify.expressions.limits import OutOfTime
+from rkhs_verify.expressions.scalars import evidently_nonnegative, evidently_nonzero, function
+from rkhs_verify.expressions.terms import Term
+
+ALL_SIGNS = frozenset({-1, 0, 1})
+_MAX_KNOWN_TERMS = 50_000
+_MAX_KEPT_WORK = 200
+
+
+class Evaluator(Walker):
+    """Encloses terms at one precision, and remembers the work.
+
+    An operation is `@Evaluator.operation("name") def f(evaluator, term)` in `engines/arb/name.py`.
+    It runs at the evaluator's precision.
+    """
+
+    package = "rkhs_verify.engines.arb"
+    homes: ClassVar[dict[str, str]] = {
+        **dict.fromkeys(("pi", "limit", "eq", "lt", "le"), "relations"),
+        **dict.fromkeys(("matmul", "solve", "pinv", "det", "rank"), "linear"),
+        **dict.fromkeys(("psd", "pd"), "definiteness"),
+        **dict.fromkeys(("eigenvalues", "entry", "psd_sqrt", "scores"), "spectra"),
+    }
+
+    def __init__(self, bits: int) -> None:
+        super().__init__(bits)
+        self.rationals = Rationals(self.value)
+
+    def ball(self, term: Term) -> Value:
+        """A finite ball, a list of them or a list of rows; a bool for a statement."""
+        with precision(self.bits):
+            value = self.value(term)
+        if not (isinstance(value, bool) or all(map(arb.is_finite, flatten(value)))):
+            raise Imprecise(f"{brief(term)} is too large or too sensitive to enclose.")
+        return value
+
+    def function(self, lambda_term: Term) -> Callable[..., arb]:
+        """The lambda on balls. It raises `Imprecise` unless it is defined on all of them, or on none."""
+        program = compiled(self, lambda_term)
+
+        def call(*balls: arb) -> arb:
+            with precision(self.bits):
+                return program(*[[ball] for ball in balls])[0]
+
+        return call
+
+    def number(self, value: Fraction | int) -> arb:
+        return scalars.to_ball(value)
+
+    def arithmetic(self, term: Term) -> Callable[..., arb]:
+        return scalars.arithmetic(term)
+
+    def comparison(self, op: str) -> Callable[[arb, arb], bool]:
+        return partial(scalars.compare, op)
+
+    def product(self, left: Rows, right: Rows) -> Rows:
+        rows: Rows = (arb_mat(left) * arb_mat(right)).tolist()
+        return rows
+
+    def scalar(self, term: Term) -> arb:
+        operation = scalars.arithmetic(term)
+        try:
+            return operation(*[self.value(arg) for arg in term.args])
+        except Imprecise:
+            if term.free:
+                raise
+        # Every boundary of a domain is a whole number, or a zero of the cosine: algebra may land on it.
+        if term.op == "tan" and self.sharpened(function("cos", term.args[0])).is_zero():
+            raise Undefined(f"{brief(term)} is at a pole.")
+        if term.op == "div" and self.sharpened(term.args[1]).is_zero():
+            raise Undefined(f"Division by zero in {brief(term)}.")
+        balls = [self.value(arg) for arg in term.args]
+        try:
+            return operation(
+                *[
+                    self.sharpened(a) if x.contains_integer() else x
+                    for a, x in zip(term.args, balls, strict=True)
+                ]
+            )
+        except Imprecise as doubt:
+            raise Imprecise(f"{str(doubt).removesuffix('.')}, in {brief(term)}.") from None
+
+    def sharpened(self, term: Term) -> arb:
+        """A scalar's ball, narrowed by exact algebra if that can be done."""
+        ball = self.value(term)
+        if ball.is_exact() or term.free:
+            return ball
+        exact = self.rationals.attempt(term)
+        if exact is not None:
+            return arb(exact)
+        if worth_algebra(term, self.bits, ball.rad() < 2.0**-100):
+            ball = self.narrower(ball, symbolic.simplified(term, quick_signs))
+        return ball
+
+    def narrower(self, ball: arb, equal: Term | None) -> arb:
+        """The ball, or the ball of a term that has the same value if it is defined."""
+        if equal is None:
+            return ball
+        try:
+            other = self.value(equal)
+        except OutOfTime:
+            raise
+        except (Undefined, Undecided):
+            return ball
+        return other if other.rad() < ball.rad() or not ball.is_finite() else ball
+
+    def signs(self, term: Term) -> frozenset[int]:
+        """The signs that a scalar may have, as far as these bits and exact algebra tell."""
+        with precision(self.bits):
+            possible = scalars.ball_signs(self.value(term))
+            if len(possible) > 1:
+                possible -= {-1} if evidently_nonnegative(term) else set()
+                possible -= {0} if evidently_nonzero(term) else set()
+            if len(possible) > 1:
+                possible &= scalars.ball_signs(self.sharpened(term))
+        return possible
+
+    def sign(self, term: Term) -> int:
+        possible = self.signs(term)
+        if len(possible) != 1:
+            raise Imprecise(f"Cannot tell {brief(term)} from zero.")
+        return next(iter(possible))
+
+
+@lru_cache(maxsize=12)
+def _pooled(bits: int) -> Evaluator:
+    return Evaluator(bits)
+
+
+def shared_evaluator(bits: int) -> Evaluator:
+    """An evaluator that earlier questions have used, so that one claim's quantities share their work."""
+    evaluator = _pooled(bits)
+    if len(evaluator.known) > _MAX_KNOWN_TERMS or len(evaluator.kept) > _MAX_KEPT_WORK:
+        _pooled.cache_clear()
+    return _pooled(bits)
+
+
+def quick_signs(term: Term) -> frozenset[int]:
+    """The signs that a scalar may have, at little cost. All three if it is open or undefined."""
+    if term.op == "num":
+        return frozenset({(term.data > 0) - (term.data < 0)})
+    possible = ALL_SIGNS
+    for bits in () if term.free else (64, 256, 1024):
+        try:
+            possible &= shared_evaluator(bits).signs(term)
+        except Imprecise:
+            continue
+        except OutOfTime:
+            raise
+        except (Undefined, Undecided):
+            break
+        if len(possible) == 1:
+            break
+    return possible

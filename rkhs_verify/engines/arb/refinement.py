@@ -1,0 +1,103 @@
+"""Well-conditioned positive definite matrices: factor in floats, and refine with residuals in balls.
+
+Floats only propose. With r = b − Ac in balls and λ a rigorous lower bound on the least eigenvalue,
+A⁻¹b is within ‖r‖/λ of c, and b'A⁻¹b is within ‖r‖²/λ of c'(b + r).
+"""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+import numpy
+from flint import arb, arb_mat, ctx
+from numpy.typing import NDArray
+
+from rkhs_verify.engines.arb.scalars import ONE, ZERO
+from rkhs_verify.engines.arb.solvers import Dense, dot, norm_bound
+from rkhs_verify.engines.walker import Rows, Vector, transposed
+from rkhs_verify.expressions.limits import checkpoint
+
+Floats: TypeAlias = NDArray[numpy.float64]
+_UNIT = 2.0**-52
+# Within this range nothing overflows, and what underflows is far below the rounding that is allowed for.
+_LEAST_SCALE, _LARGEST_SCALE = 2.0**-200, 2.0**200
+_MOST_REFINED_COLUMNS = 8
+
+
+def least_eigenvalue_bound(matrix: Floats, error: float) -> float | None:
+    """A positive lower bound for every symmetric matrix within `error` of this one in the spectral norm.
+
+    For any L at all, the least eigenvalue is at least σ − ‖A − σI − LL'‖. So nothing rests on how L was
+    found, only on the bound nu·|L||L'| for the rounding in a product, whose norm is at most nu·‖L‖_F².
+    """
+    size = len(matrix)
+    trace = float(numpy.trace(matrix))
+    if not (_LEAST_SCALE < trace and numpy.abs(matrix).max() < _LARGEST_SCALE and error < trace):
+        return None
+    shift = 4 * (error + (size + 2) * _UNIT * trace)
+    shifted = matrix.copy()
+    shifted.flat[:: size + 1] -= shift
+    try:
+        lower = numpy.linalg.cholesky(shifted)
+    except numpy.linalg.LinAlgError:
+        return None
+    shifted -= lower @ lower.T
+    rounding = (size + 2) * _UNIT * float(numpy.vdot(lower, lower)) + _UNIT * abs(trace)
+    # The factor covers the rounding in these sums themselves.
+    miss = 1.01 * (float(numpy.linalg.norm(shifted)) + rounding + error)
+    return shift / 2 if miss < shift / 2 else None
+
+
+def refined_solver(rows: Rows) -> Refined | None:
+    """For a symmetric matrix. Success shows that it is positive definite."""
+    size = len(rows)
+    floats = numpy.zeros((size, size))
+    for index, row in enumerate(rows):
+        floats[index, : index + 1] = floats[: index + 1, index] = list(map(float, row[: index + 1]))
+    if not numpy.abs(floats).max() < _LARGEST_SCALE:
+        return None
+    matrix = arb_mat(rows)
+    # A sum's radius covers the radii of its terms, and a triangle counts at most twice.
+    radii = 2 * (arb_mat([[ONE] * size]) * (matrix * arb_mat([[ONE]] * size)))[0, 0].rad()
+    error = 2 * float(radii) + 2 * _UNIT * float(numpy.linalg.norm(floats))
+    least = least_eigenvalue_bound(floats, error)
+    return None if least is None else Refined(matrix, numpy.linalg.inv(floats), arb(least))
+
+
+class Refined(Dense):
+    def __init__(self, matrix: arb_mat, inverse: Floats, least: arb) -> None:
+        super().__init__(matrix)
+        self._float_inverse, self._least = inverse, least
+
+    def _refine(self, right: Vector, wanted_bits: int) -> tuple[Vector, Vector]:
+        """An exact guess c and the balls of b − Ac, small unless b's own radii forbid it."""
+        guess, residual = [ZERO] * len(right), right
+        size = norm_bound(right)
+        goal = size * arb((1, -wanted_bits))
+        while size.is_finite() and size > goal:
+            checkpoint()
+            step = self._float_inverse @ numpy.array([float(entry / size) for entry in residual])
+            guess = [(old + size * new).mid() for old, new in zip(guess, step.tolist(), strict=True)]
+            image = (self._matrix * arb_mat(len(guess), 1, guess)).entries()
+            residual = [b - a for b, a in zip(right, image, strict=True)]
+            before, size = size, norm_bound(residual)
+            if not size * 4 < before:
+                break
+        return guess, residual
+
+    def form(self, left: Vector, right: Vector) -> arb:
+        bits = ctx.prec // 2 + 4
+        guess, residual = self._refine(right, bits)
+        other, remainder = (guess, residual) if left is right else self._refine(left, bits)
+        error = norm_bound(residual) * norm_bound(remainder) / self._least
+        return dot(left, guess) + dot(other, residual) + arb(0, error.upper())
+
+    def solve(self, right: Rows) -> Rows:
+        if len(right[0]) > _MOST_REFINED_COLUMNS:
+            return super().solve(right)
+        columns = []
+        for column in transposed(right):
+            guess, residual = self._refine(column, ctx.prec)
+            error = arb(0, (norm_bound(residual) / self._least).upper())
+            columns.append([entry + error for entry in guess])
+        return transposed(columns)

@@ -1,0 +1,83 @@
+"""Comparisons and limits: the places where balls alone may not tell, and exact algebra is asked."""
+
+from __future__ import annotations
+
+from flint import arb
+
+from rkhs_verify.engines import symbolic
+from rkhs_verify.engines.arb.points import Evaluator, quick_signs
+from rkhs_verify.engines.arb.scalars import compare, nonzero
+from rkhs_verify.engines.effort import worth_algebra
+from rkhs_verify.engines.walker import Imprecise, Vector, brief, flatten
+from rkhs_verify.expressions.errors import Undefined
+from rkhs_verify.expressions.terms import Term
+
+# The signs of right − left for which each relation holds.
+HOLDS_FOR = {"eq": frozenset({0}), "lt": frozenset({1}), "le": frozenset({0, 1})}
+
+
+@Evaluator.operation("pi")
+def _pi(evaluator: Evaluator, term: Term) -> arb:
+    return arb.pi()
+
+
+@Evaluator.operation("limit")
+def _limit(evaluator: Evaluator, term: Term) -> arb:
+    numerator, denominator = term.args[:2]
+    top, bottom = evaluator.value(numerator), evaluator.value(denominator)
+    if not nonzero(bottom):
+        bottom = evaluator.sharpened(denominator)
+    if nonzero(bottom):
+        return top / bottom
+    if bottom.is_zero() and nonzero(top):
+        raise Undefined(f"Division by zero in {brief(term)}.")
+    if not bottom.is_zero() or term.free:
+        raise Imprecise(f"Cannot tell whether the denominator {brief(denominator)} is zero.")
+    if evaluator.sign(numerator):
+        raise Undefined(f"Division by zero in {brief(term)}.")
+    return evaluator.value(symbolic.without_limit(term, quick_signs))
+
+
+@Evaluator.operation("eq", "lt", "le")
+def _relation(evaluator: Evaluator, term: Term) -> bool:
+    left, right = term.args
+    if left.shape:
+        return arrays_equal(evaluator, left, right)
+    balls = evaluator.value(left), evaluator.value(right)
+    if left is right:
+        return term.op != "lt"
+    try:
+        return compare(term.op, *balls)
+    except Imprecise:
+        possible = evaluator.signs(right - left)
+    if possible <= HOLDS_FOR[term.op] or possible.isdisjoint(HOLDS_FOR[term.op]):
+        return possible <= HOLDS_FOR[term.op]
+    raise Imprecise(f"Cannot tell {brief(left)} from {brief(right)}, and exact algebra does not equate them.")
+
+
+def arrays_equal(evaluator: Evaluator, left: Term, right: Term) -> bool:
+    pairs = zip(flatten(evaluator.value(left)), flatten(evaluator.value(right)), strict=True)
+    differences = [a - b for a, b in pairs]
+    if left is right:
+        return True
+    if any(map(nonzero, differences)):
+        return False
+    if all(map(arb.is_zero, differences)):
+        return True
+    differences = sharpened_entries(evaluator, left - right, differences)
+    if any(map(nonzero, differences)) or all(map(arb.is_zero, differences)):
+        return all(map(arb.is_zero, differences))
+    raise Imprecise(f"Cannot tell {brief(left)} from {brief(right)}, and exact algebra does not equate them.")
+
+
+def sharpened_entries(evaluator: Evaluator, array: Term, balls: Vector) -> Vector:
+    """The balls of an array's entries, row by row, narrowed by exact algebra if that can be done."""
+    if array.free:
+        return balls
+    exact = evaluator.rationals.attempt(array)
+    if exact is not None:
+        return [arb(number) for number in flatten(exact)]
+    if not worth_algebra(array, evaluator.bits, all(ball.rad() < 2.0**-100 for ball in balls)):
+        return balls
+    forms = symbolic.simplified_entries(array, quick_signs)
+    return balls if forms is None else list(map(evaluator.narrower, balls, forms))

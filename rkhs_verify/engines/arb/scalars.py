@@ -1,0 +1,232 @@
+"""Scalar functions on balls.
+
+Each returns a ball only if it is defined on the whole of its arguments. It raises `Undefined` if it is
+defined nowhere on them, and `Imprecise` otherwise.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial, reduce
+
+from flint import arb, ctx, fmpq
+
+from rkhs_verify.engines.arb.context import precision
+from rkhs_verify.engines.walker import Imprecise
+from rkhs_verify.expressions.errors import Undefined
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.scalars import evidently_nonnegative
+from rkhs_verify.expressions.terms import Term
+
+ZERO, ONE = arb(0), arb(1)
+_MAX_BESSEL_EXTRA_BITS = 1 << 14
+
+
+def to_ball(value: Fraction | int) -> arb:
+    if value.denominator == 1:
+        return arb(value.numerator)
+    return arb(fmpq(value.numerator, value.denominator))
+
+
+def ball_signs(x: arb) -> frozenset[int]:
+    possible = ((-1, not x >= ZERO), (0, not (x > ZERO or x < ZERO)), (1, not x <= ZERO))
+    return frozenset(sign for sign, may in possible if may)
+
+
+def nonzero(x: arb) -> bool:
+    return bool(x > ZERO or x < ZERO)
+
+
+def clip(x: arb) -> arb:
+    """A ball for a value that is known not to be negative."""
+    return x.nonnegative_part() if x.is_finite() else x
+
+
+def _refusal(certain: bool, undefined: str, doubt: str) -> ArithmeticError:
+    return Undefined(undefined) if certain else Imprecise(f"Cannot tell whether {doubt}.")
+
+
+def divide(numerator: arb, denominator: arb) -> arb:
+    if denominator > ZERO or denominator < ZERO:
+        return numerator / denominator
+    # 0/0 may yet have a limit, which only the formula can tell.
+    certain = denominator.is_zero() and nonzero(numerator)
+    raise _refusal(certain, "Division by zero.", "a denominator is zero")
+
+
+def _clipped_sqrt(x: arb) -> arb:
+    if x > ZERO:
+        return x.sqrt()
+    return x if x.is_zero() else clip(ZERO.union(x.abs_upper().sqrt()))
+
+
+def _sqrt(x: arb) -> arb:
+    if x >= ZERO:
+        return _clipped_sqrt(x)
+    raise _refusal(x < ZERO, "The square root of a negative number.", "a square root's argument is negative")
+
+
+def _log(x: arb) -> arb:
+    if x > ZERO:
+        return x.log()
+    raise _refusal(
+        x <= ZERO, "The logarithm of a number that is not positive.", "a logarithm's argument is positive"
+    )
+
+
+def _tan(x: arb) -> arb:
+    if nonzero(x.cos()):
+        return x.tan()
+    raise Imprecise("Cannot tell whether tan is at a pole.")
+
+
+def _acos(x: arb) -> arb:
+    if -ONE < x < ONE:
+        return x.acos()
+    if x.is_exact() and (x == ONE or x == -ONE):
+        return ZERO if x == ONE else arb.pi()
+    raise _refusal(x > ONE or x < -ONE, "acos of a number outside [-1, 1].", "acos's argument is in [-1, 1]")
+
+
+def _gamma(x: arb) -> arb:
+    if x > ZERO or not x.contains_integer():
+        return x.gamma()
+    raise _refusal(x.is_exact(), "gamma at a pole (0 or a negative integer).", "gamma is at a pole")
+
+
+def _floor(x: arb) -> arb:
+    if not x.is_finite():
+        return x
+    if x.is_exact() or not x.contains_integer():
+        return x.mid().floor()
+    raise Imprecise("Cannot tell whether the argument of floor is a whole number.")
+
+
+def whole_power(x: arb, exponent: int) -> arb:
+    if exponent == 0:
+        return ONE
+    if exponent < 0:
+        if x.is_zero():
+            raise Undefined("Division by zero: 0 has no negative power.")
+        return whole_power(divide(ONE, x), -exponent)
+    if exponent == 2:
+        return x * x
+    if x > ZERO or x < ZERO or x.is_zero():
+        return x**exponent
+    size = x.abs_upper() ** exponent
+    return size.union(-size) if exponent % 2 else clip(size.union(ZERO))
+
+
+def _clipped_power(base: arb, exponent: arb) -> arb:
+    """A power whose base is known not to be negative."""
+    if base > ZERO:
+        return base**exponent
+    if exponent > ZERO:
+        return base if base.is_zero() else clip(ZERO.union(base.abs_upper() ** exponent))
+    if exponent.is_zero():
+        return ONE
+    certain = base.is_zero() and exponent < ZERO
+    raise _refusal(certain, "Division by zero: 0 has no negative power.", "a power's base is zero")
+
+
+def _power(base: arb, exponent: arb) -> arb:
+    if base >= ZERO:
+        return _clipped_power(base, exponent)
+    if exponent.is_integer() and abs(exponent) < 2**64:
+        return whole_power(base, int(exponent.unique_fmpz()))
+    if base < ZERO and exponent.is_integer():
+        return (-base) ** exponent * exponent.cos_pi()
+    certain = base < ZERO and not exponent.contains_integer()
+    raise _refusal(certain, "A negative number has only whole powers.", "a power is a real number")
+
+
+def _accurately(function: Callable[[arb, arb], arb], x: arb, order: arb) -> arb:
+    """Arb's Bessel series cancel at large orders and arguments, so they get more bits while that helps."""
+    bits = ctx.prec
+    value, extra = function(x, order), 64
+    wanted = min(bits, x.rel_accuracy_bits(), order.rel_accuracy_bits()) - 24
+    while value.rel_accuracy_bits() < wanted and extra <= _MAX_BESSEL_EXTRA_BITS:
+        checkpoint()
+        with precision(bits + extra):
+            better = function(x, order)
+        if value.is_finite() and not better.rad() * 4 < value.rad():
+            break
+        value, extra = better, 2 * extra
+    return value
+
+
+def _besselk(order: arb, x: arb) -> arb:
+    if not x > ZERO:
+        raise _refusal(x <= ZERO, "besselk needs a positive argument.", "besselk's argument is positive")
+    # K falls with x and rises with |ν|. Arb loses far more on a ball than at these two exact corners.
+    size = abs(order)
+    low, high = (size, size) if size.is_exact() else (size.abs_lower(), size.abs_upper())
+    near = x.lower()
+    if not near > ZERO:
+        raise Imprecise("Cannot tell whether besselk's argument is positive.")
+    largest = _accurately(arb.bessel_k, near, high)
+    if x.is_exact() and size.is_exact() and near == x:
+        return largest
+    return largest.union(_accurately(arb.bessel_k, x.upper(), low))
+
+
+def _besselj(order: arb, x: arb) -> arb:
+    if order.is_integer() or (x > ZERO and order.is_exact() and order >= ONE):
+        # Here |J'| ≤ 1, since 2J' is the difference of two functions that are each at most 1.
+        return _accurately(arb.bessel_j, x.mid(), order) + arb(0, x.rad()) if x.is_finite() else x
+    if x > ZERO:
+        return _accurately(arb.bessel_j, x, order)
+    if x.is_zero() and order > ZERO:
+        return ZERO
+    certain = (x < ZERO or (x.is_zero() and order < ZERO)) and not order.contains_integer()
+    raise _refusal(certain, "besselj of this order needs a positive argument.", "besselj is defined here")
+
+
+_FUNCTIONS: dict[str, Callable[..., arb]] = {
+    "add": lambda *terms: reduce(operator.add, terms),
+    "mul": lambda *factors: reduce(operator.mul, factors),
+    "min": lambda *values: reduce(arb.min, values),
+    "max": lambda *values: reduce(arb.max, values),
+    "div": divide,
+    "pow": _power,
+    "nonneg": clip,
+    "abs": abs,
+    "sqrt": _sqrt,
+    "log": _log,
+    "tan": _tan,
+    "acos": _acos,
+    "gamma": _gamma,
+    "floor": _floor,
+    "besselj": _besselj,
+    "besselk": _besselk,
+} | {name: getattr(arb, name) for name in ("sin", "cos", "exp", "tanh", "sinh", "cosh", "erf", "sinc")}
+
+
+def arithmetic(term: Term) -> Callable[..., arb]:
+    if term.op == "sqrt" and evidently_nonnegative(term.args[0]):
+        return _clipped_sqrt
+    if term.op == "pow":
+        exponent = term.args[1].rational
+        if exponent is not None and exponent.denominator == 1 and abs(exponent) < 2**64:
+            return partial(_fixed_power, exponent.numerator)
+        if evidently_nonnegative(term.args[0]):
+            return _clipped_power
+    return _FUNCTIONS[term.op]
+
+
+def _fixed_power(exponent: int, base: arb, _: arb) -> arb:
+    return whole_power(base, exponent)
+
+
+def compare(op: str, left: arb, right: arb) -> bool:
+    if left < right or left > right:
+        return op != "eq" and bool(left < right)
+    if op == "le" and left <= right:
+        return True
+    if op == "lt" and left >= right:
+        return False
+    if left == right:
+        return True
+    raise Imprecise("Cannot tell two numbers apart.")

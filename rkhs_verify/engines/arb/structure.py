@@ -1,0 +1,179 @@
+"""What the form of a matrix term proves: symmetry, definiteness, and bounds on its rank."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rkhs_verify.engines.arb.points import Evaluator
+from rkhs_verify.engines.arb.scalars import nonzero
+from rkhs_verify.engines.common import as_rows, coordinates
+from rkhs_verify.engines.walker import sizes
+from rkhs_verify.expressions import arrays
+from rkhs_verify.expressions.terms import ABSENT, ONE, ZERO, Term
+
+
+@dataclass(frozen=True)
+class Facts:
+    """False means only "not known". The rank lies from `low` to `high`."""
+
+    low: int
+    high: int
+    symmetric: bool = False
+    psd: bool = False
+
+
+@dataclass(frozen=True)
+class Repeats:
+    firsts: list[int]
+    """For each point, the first index at which it is known to occur."""
+    complete: bool
+    """Points with different `firsts` are known to differ."""
+
+    @property
+    def distinct(self) -> list[int]:
+        return [index for index, first in enumerate(self.firsts) if index == first]
+
+
+def repeats(evaluator: Evaluator, points: Term) -> Repeats:
+    return evaluator.keep("repeats", points, lambda: _repeats(evaluator, points))
+
+
+def _repeats(evaluator: Evaluator, points: Term) -> Repeats:
+    balls = as_rows(evaluator.value(points))
+    seen: dict[Term, int] = {}
+    firsts = [seen.setdefault(point, index) for index, point in enumerate(arrays.items(points))]
+    if all(x.op == "num" for point in seen for x in (point.args if point.op == "stack" else (point,))):
+        return Repeats(firsts, True)
+    if not all(x.is_finite() for point in balls for x in point):
+        return Repeats(firsts, False)
+    complete = True
+    renamed: dict[int, int] = {}
+    near: list[int] = []
+    for index in sorted(seen.values(), key=lambda i: balls[i][0].lower()):
+        near = [other for other in near if not balls[other][0].upper() < balls[index][0].lower()]
+        for other in near:
+            if any(nonzero(a - b) for a, b in zip(balls[index], balls[other], strict=True)):
+                continue
+            pairs = zip(coordinates(points, index), coordinates(points, other), strict=True)
+            gaps = [evaluator.signs(a - b) for a, b in pairs]
+            if all(gap == {0} for gap in gaps):
+                renamed[index] = other
+                break
+            complete = complete and any(0 not in gap for gap in gaps)
+        else:
+            near.append(index)
+    lowest: dict[int, int] = {}
+    return Repeats([lowest.setdefault(renamed.get(f, f), i) for i, f in enumerate(firsts)], complete)
+
+
+def facts(evaluator: Evaluator, matrix: Term) -> Facts:
+    """They hold wherever the matrix is defined."""
+    return evaluator.keep("facts", matrix, lambda: _facts(evaluator, matrix))
+
+
+def _facts(evaluator: Evaluator, matrix: Term) -> Facts:
+    op, args = matrix.op, matrix.args
+    full = min(sizes(matrix))
+    if op == "gram":
+        return _gram_facts(evaluator, *args)
+    if op in ("transpose", "pinv"):
+        return facts(evaluator, args[0])
+    if op == "psd_sqrt":
+        return Facts(facts(evaluator, args[0]).low, facts(evaluator, args[0]).high, True, True)
+    if op in ("guard", "where"):
+        return facts(evaluator, args[1 if op == "guard" or evaluator.value(args[0]) else 2])
+    if op == "scale":
+        signs, inner = evaluator.signs(args[0]), facts(evaluator, args[1])
+        if signs == {0}:
+            return Facts(0, 0, *[len(set(matrix.shape)) == 1] * 2)
+        return Facts(
+            0 if 0 in signs else inner.low, inner.high, inner.symmetric, inner.psd and -1 not in signs
+        )
+    if op == "add":
+        parts = [facts(evaluator, arg) for arg in args]
+        psd = all(part.psd for part in parts)
+        high = min(full, sum(part.high for part in parts))
+        return Facts(max(p.low for p in parts) if psd else 0, high, all(p.symmetric for p in parts), psd)
+    if op == "outer":
+        return Facts(0, min(full, 1), args[0] is args[1], args[0] is args[1])
+    if op == "take":
+        inner, principal = facts(evaluator, args[0]), matrix.data[0] == matrix.data[1]
+        high = min(inner.high, *[len(set(axis)) for axis in matrix.data])
+        low = high if principal and inner.psd and inner.low == args[0].shape[0] else 0
+        return Facts(low, high, principal and inner.symmetric, principal and inner.psd)
+    if op in ("matmul", "solve"):
+        return _product_facts(evaluator, matrix)
+    if (entries := diagonal_entries(matrix)) is not None:
+        each = {entry: evaluator.signs(entry) for entry in set(entries)}
+        low, high = sum(0 not in each[e] for e in entries), sum(each[e] != {0} for e in entries)
+        return Facts(low, high, True, not any(-1 in signs for signs in each.values()))
+    if (rows := written_rows(matrix)) is not None:
+        columns = list(zip(*rows, strict=True))
+        zero_lines = {(ZERO,) * len(rows), (ZERO,) * len(columns)}
+        return Facts(0, min(len(set(rows) - zero_lines), len(set(columns) - zero_lines)), rows == columns)
+    return Facts(0, full)
+
+
+def _gram_facts(evaluator: Evaluator, kernel: Term, left: Term, right: Term) -> Facts:
+    known, features = kernel.data, kernel.args[2]
+    high = min(len(repeats(evaluator, points).distinct) for points in (left, right))
+    if features is not ABSENT and isinstance(width := features.args[0].shape[0], int):
+        high = min(high, width)
+    low = 0
+    if known.strict and left is right:
+        low = high if repeats(evaluator, left).complete else min(high, 1)
+    elif known.strict and repeats(evaluator, left).complete:
+        shared = set(arrays.items(right))
+        firsts = zip(arrays.items(left), repeats(evaluator, left).firsts, strict=True)
+        low = len({first for point, first in firsts if point in shared})
+    return Facts(low, high, left is right and (known.symmetric or known.psd), left is right and known.psd)
+
+
+def factors(matrix: Term) -> list[Term]:
+    """The matrices whose product this is."""
+    if matrix.op == "matmul":
+        return factors(matrix.args[0]) + factors(matrix.args[1])
+    if matrix.op == "solve":
+        return [arrays.pinv(matrix.args[0]), *factors(matrix.args[1])]
+    return [matrix]
+
+
+def mirrored(evaluator: Evaluator, first: Term, second: Term) -> bool:
+    """Whether one matrix is the other's transpose."""
+    if first.op == second.op == "gram" and first.args[0] is second.args[0] and first.args[0].data.symmetric:
+        return first.args[1] is second.args[2] and first.args[2] is second.args[1]
+    return arrays.transpose(first) is second or (first is second and facts(evaluator, first).symmetric)
+
+
+def _product_facts(evaluator: Evaluator, matrix: Term) -> Facts:
+    chain = factors(matrix)
+    parts = [facts(evaluator, factor) for factor in chain]
+    # Sylvester's inequality.
+    low = max(0, sum(part.low for part in parts) - sum(sizes(factor)[1] for factor in chain[:-1]))
+    half, odd = divmod(len(chain), 2)
+    congruence = all(mirrored(evaluator, chain[index], chain[-1 - index]) for index in range(half))
+    symmetric = congruence and (not odd or parts[half].symmetric)
+    return Facts(low, min(part.high for part in parts), symmetric, symmetric and (not odd or parts[half].psd))
+
+
+def written_rows(matrix: Term) -> list[tuple[Term, ...]] | None:
+    if matrix.op == "stack" and all(row.op == "stack" for row in matrix.args):
+        return [row.args for row in matrix.args]
+    return None
+
+
+def diagonal_entries(matrix: Term) -> list[Term] | None:
+    """The diagonal of a square matrix whose form shows that it has no other entries."""
+    if matrix.op == "identity":
+        return [ONE] * sizes(matrix)[0]
+    if matrix.op == "diag":
+        return arrays.items(matrix.args[0])
+    if matrix.op == "scale" and (inner := diagonal_entries(matrix.args[1])) is not None:
+        scaled = {entry: matrix.args[0] * entry for entry in set(inner)}
+        return [scaled[entry] for entry in inner]
+    rows = written_rows(matrix)
+    if rows is None or matrix.shape[0] != matrix.shape[1]:
+        return None
+    if all(entry is ZERO for index, row in enumerate(rows) for entry in row[:index] + row[index + 1 :]):
+        return [row[index] for index, row in enumerate(rows)]
+    return None

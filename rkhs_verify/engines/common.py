@@ -1,0 +1,255 @@
+"""The operations that are the same in every number system: logic, and moving entries about."""
+
+from __future__ import annotations
+
+import operator
+from functools import partial, reduce
+
+from rkhs_verify.engines.program import compiled
+from rkhs_verify.engines.walker import (
+    Imprecise,
+    Rows,
+    Value,
+    Vector,
+    Walker,
+    entrywise,
+    flatten,
+    shaped,
+    sizes,
+    transposed,
+)
+from rkhs_verify.expressions import arrays, binding
+from rkhs_verify.expressions.errors import Undefined
+from rkhs_verify.expressions.terms import Term, subterms
+
+operation = Walker.operation
+
+
+@operation("true", "false")
+def _constant(walker: Walker, term: Term) -> bool:
+    return term.op == "true"
+
+
+@operation("not")
+def _negation(walker: Walker, term: Term) -> bool:
+    return not walker.value(term.args[0])
+
+
+@operation("and", "or")
+def _connective(walker: Walker, term: Term) -> bool:
+    decisive = term.op == "or"
+    doubt = None
+    for part in term.args:
+        try:
+            if walker.value(part) == decisive:
+                return decisive
+        except Imprecise as error:
+            # A part that is open but defined cannot overrule a later, decisive one.
+            require_defined(walker, part)
+            doubt = doubt or error
+        except Undefined:
+            if doubt is None:
+                raise
+            break
+    if doubt is not None:
+        raise doubt
+    return not decisive
+
+
+@operation("defined")
+def _defined(walker: Walker, term: Term) -> bool:
+    require_defined(walker, term.args[0])
+    return True
+
+
+def require_defined(walker: Walker, term: Term) -> None:
+    """Raises unless the term is defined. It computes only the parts that could be undefined."""
+    pending, seen = [term], set()
+    while pending:
+        node = pending.pop()
+        if node.total or node in seen:
+            continue
+        seen.add(node)
+        if node.op in _DEFINED_WITH_ARGUMENTS:
+            pending.extend(reversed(node.args))
+        elif node.op == "guard" and walker.value(node.args[0]):
+            pending.append(node.args[1])
+        elif node.op == "gram" and node.args[0].data.psd and not node.free and _constants_total(node.args[0]):
+            pending.extend((node.args[0].args[1], *node.args[1:]))
+        else:
+            walker.value(node)
+
+
+def _constants_total(kernel: Term) -> bool:
+    """Whether a PSD kernel's formula holds no side condition, which its facts would rest on."""
+    return all(part.op != "guard" for part in subterms(kernel.args[0]))
+
+
+_DEFINED_WITH_ARGUMENTS = frozenset(
+    {"add", "mul", "nonneg", "min", "max", "abs", "exp", "sin", "cos", "floor", "eq", "lt", "le", "not"}
+    | {"stack", "entry", "take", "scale", "matmul", "outer", "transpose", "diag", "diagonal", "trace"}
+    | {"pinv", "solve", "rank", "det", "psd", "pd", "psd_sqrt", "defined"}
+)
+
+
+@operation("where")
+def _where(walker: Walker, term: Term) -> Value:
+    return walker.value(term.args[1 if walker.value(term.args[0]) else 2])
+
+
+@operation("guard")
+def _guard(walker: Walker, term: Term) -> Value:
+    if not walker.value(term.args[0]):
+        raise Undefined(term.data)
+    return walker.value(term.args[1])
+
+
+@operation("stack")
+def _stack(walker: Walker, term: Term) -> Vector:
+    return [walker.value(arg) for arg in term.args]
+
+
+@operation("entry")
+def _entry(walker: Walker, term: Term) -> Value:
+    return walker.value(term.args[0])[term.data]
+
+
+@operation("take")
+def _take(walker: Walker, term: Term) -> Vector:
+    array = walker.value(term.args[0])
+    rows = [array[index] for index in term.data[0]]
+    return rows if len(term.data) == 1 else [[row[index] for index in term.data[1]] for row in rows]
+
+
+@operation("add")
+def _add(walker: Walker, term: Term) -> Value:
+    return reduce(partial(entrywise, operator.add), map(walker.value, term.args))
+
+
+@operation("scale")
+def _scale(walker: Walker, term: Term) -> Value:
+    return entrywise(partial(operator.mul, walker.value(term.args[0])), walker.value(term.args[1]))
+
+
+@operation("outer")
+def _outer(walker: Walker, term: Term) -> Rows:
+    left, right = map(walker.value, term.args)
+    return [[a * b for b in right] for a in left]
+
+
+@operation("transpose")
+def _transpose(walker: Walker, term: Term) -> Rows:
+    rows = walker.value(term.args[0])
+    return transposed(rows) if rows else zeros(walker, term)
+
+
+def zeros(walker: Walker, term: Term) -> Value:
+    """Zeros in the term's shape."""
+    value = walker.number(0)
+    for size in reversed(sizes(term)):
+        value = [value] * size
+    return value
+
+
+@operation("ones")
+def _ones(walker: Walker, term: Term) -> Vector:
+    return [walker.number(1)] * sizes(term)[0]
+
+
+@operation("identity")
+def _identity(walker: Walker, term: Term) -> Rows:
+    return diagonal_matrix(walker, [walker.number(1)] * sizes(term)[0])
+
+
+@operation("diag")
+def _diag(walker: Walker, term: Term) -> Rows:
+    return diagonal_matrix(walker, walker.value(term.args[0]))
+
+
+def diagonal_matrix(walker: Walker, entries: Vector) -> Rows:
+    zero, size = walker.number(0), len(entries)
+    return [[zero] * index + [entry] + [zero] * (size - index - 1) for index, entry in enumerate(entries)]
+
+
+@operation("diagonal")
+def _diagonal(walker: Walker, term: Term) -> Vector:
+    return [row[index] for index, row in enumerate(walker.value(term.args[0]))]
+
+
+@operation("trace")
+def _trace(walker: Walker, term: Term) -> Value:
+    return sum(_diagonal(walker, term), walker.number(0))
+
+
+@operation("matmul")
+def multiply(walker: Walker, term: Term) -> Value:
+    left, right = term.args
+    first, second = walker.value(left), walker.value(right)
+    if 0 in sizes(left) + sizes(right):
+        return zeros(walker, term)
+    if not term.shape:
+        return sum(map(operator.mul, first, second), walker.number(0))
+    rows = walker.product(first if len(left.shape) == 2 else [first], as_rows(second))
+    return rows if len(term.shape) == 2 else flatten(rows)
+
+
+def as_rows(array: Vector) -> Rows:
+    """A matrix as it is, and a vector as one column."""
+    return [item if isinstance(item, list) else [item] for item in array]
+
+
+def coordinates(points: Term, index: int) -> list[Term]:
+    point = arrays.entry(points, index)
+    return arrays.items(point) if point.shape else [point]
+
+
+@operation("sample")
+def _sample(walker: Walker, term: Term) -> Vector:
+    function, points = term.args
+    columns = transposed(as_rows(walker.value(points)))
+
+    def exactly(index: int) -> Value:
+        return walker.value(binding.apply(function, *coordinates(points, index)))
+
+    return compiled(walker, function).each(columns, exactly) if columns else []
+
+
+@operation("map")
+def _map(walker: Walker, term: Term) -> Value:
+    function, *operands = term.args
+    shape = sizes(term)
+
+    def exactly(index: int) -> Value:
+        place = divmod(index, shape[1]) if len(shape) == 2 else (index,) * len(shape)
+        return walker.value(binding.apply(function, *[reduce(arrays.entry, place, a) for a in operands]))
+
+    columns = [flatten(walker.value(operand)) for operand in operands]
+    return shaped(compiled(walker, function).each(columns, exactly), shape)
+
+
+@operation("gram")
+def _gram(walker: Walker, term: Term) -> Rows:
+    kernel, left, right = term.args
+    formula = kernel.args[0]
+    program = compiled(walker, formula)
+    points, others = as_rows(walker.value(left)), transposed(as_rows(walker.value(right)))
+    if not (points and others):
+        return zeros(walker, term)
+
+    def exactly(row: int, column: int) -> Value:
+        return walker.value(binding.apply(formula, *coordinates(left, row), *coordinates(right, column)))
+
+    if not (left is right and (kernel.data.symmetric or kernel.data.psd)):
+        width = len(others[0])
+        return [
+            program.each([[x] * width for x in point] + others, partial(exactly, row))
+            for row, point in enumerate(points)
+        ]
+    # The diagonal goes apart, since that is where a formula is most often 0/0.
+    diagonal = program.each(others + others, lambda row: exactly(row, row))
+    rows: Rows = []
+    for row, point in enumerate(points):
+        columns = [[x] * (len(points) - row - 1) for x in point] + [axis[row + 1 :] for axis in others]
+        upper = program.each(columns, partial(exactly, row), row + 1)
+        rows.append([*[above[row] for above in rows], diagonal[row], *upper])
+    return rows

@@ -1,0 +1,193 @@
+"""Rigorous answers about closed terms: cheap balls first, exact algebra where they touch, then more bits.
+
+Each function raises `Undefined` if the term certainly has no value, and `Undecided` if nothing tells.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from fractions import Fraction
+from typing import TypeVar
+
+from rkhs_verify.engines import symbolic
+from rkhs_verify.engines.arb import definiteness, readings
+from rkhs_verify.engines.arb.context import precision
+from rkhs_verify.engines.arb.points import Evaluator, quick_signs, shared_evaluator
+from rkhs_verify.engines.arb.rationals import to_fraction
+from rkhs_verify.engines.arb.scalars import nonzero
+from rkhs_verify.engines.common import require_defined
+from rkhs_verify.engines.effort import worth_algebra
+from rkhs_verify.engines.loop import until_settled
+from rkhs_verify.engines.walker import Imprecise, Vector, brief, flatten
+from rkhs_verify.expressions import arrays, logic
+from rkhs_verify.expressions.errors import InvalidValue, Undecided
+from rkhs_verify.expressions.scalars import evidently_nonnegative, evidently_positive
+from rkhs_verify.expressions.terms import ONE, Term
+
+Answer = TypeVar("Answer")
+_FIRST_BITS = 64
+MAX_AGREEMENT = 100
+_exact_only: ContextVar[bool] = ContextVar("exact_only", default=False)
+
+signs = quick_signs
+
+
+@contextmanager
+def exact_only() -> Iterator[None]:
+    """Inside, `decide` answers by exact algebra or not at all."""
+    token = _exact_only.set(True)
+    try:
+        yield
+    finally:
+        _exact_only.reset(token)
+
+
+def _settle(term: Term, question: Callable[[Evaluator], Answer], bits: int = _FIRST_BITS) -> Answer:
+    def attempt(bits: int, last: bool) -> Answer:
+        with precision(bits):
+            return question(shared_evaluator(bits))
+
+    return until_settled(attempt, term, bits)
+
+
+def sign(scalar: Term) -> int:
+    return _settle(scalar, lambda evaluator: evaluator.sign(scalar))
+
+
+def check_defined(term: Term) -> None:
+    if not term.total:
+        _settle(term, lambda evaluator: require_defined(evaluator, term))
+
+
+def truth(statement: Term) -> bool:
+    """`decide`, by every rigorous means. Engines use it for the conditions inside a value."""
+    return _settle(statement, lambda evaluator: bool(evaluator.value(statement)))
+
+
+def decide(statement: Term) -> bool:
+    if not _exact_only.get() or statement.op in ("true", "false"):
+        return truth(statement)
+    check_defined(statement)
+    answer = _by_algebra(statement)
+    if answer is None:
+        raise Undecided(f"Exact algebra alone does not settle {brief(statement)}. Try --engine arb.")
+    return answer
+
+
+def _by_algebra(statement: Term) -> bool | None:
+    """The truth of a defined statement, from fractions, the form of its matrices, and normal forms."""
+    op, parts = statement.op, statement.args
+    if op in ("true", "false", "defined"):
+        return op != "false"
+    if op == "not":
+        inner = _by_algebra(parts[0])
+        return None if inner is None else not inner
+    if op in ("and", "or"):
+        for part in parts:
+            if (answer := _by_algebra(part)) is not (op == "and"):
+                return answer
+        return op == "and"
+    if op == "guard":
+        return _by_algebra(parts[1])
+    if op == "where":
+        condition = _by_algebra(parts[0])
+        return None if condition is None else _by_algebra(parts[1 if condition else 2])
+    with precision(_FIRST_BITS):
+        rationals = shared_evaluator(_FIRST_BITS).rationals
+        if op != "everywhere" and all(rationals.attempt(part) is not None for part in parts):
+            return truth(statement)
+    return symbolic.truth(statement, _signs_by_form)
+
+
+def _signs_by_form(term: Term) -> frozenset[int]:
+    if term.op == "num":
+        return quick_signs(term)
+    if evidently_positive(term):
+        return frozenset({1})
+    return frozenset({0, 1} if evidently_nonnegative(term) else {-1, 0, 1})
+
+
+def rational(scalar: Term) -> Fraction | None:
+    """The value, if it can be shown to be rational."""
+    if scalar.op == "num":
+        return scalar.rational
+
+    def question(evaluator: Evaluator) -> Fraction | None:
+        exact = evaluator.rationals.attempt(scalar)
+        if exact is not None:
+            return to_fraction(exact)
+        if (exact := readings.exact_value(evaluator.value(scalar))) is not None:
+            return exact
+        simple = symbolic.simplified(scalar, quick_signs) if worth_algebra(scalar, 0, False) else None
+        return None if simple is None else simple.rational
+
+    return _settle(scalar, question)
+
+
+def least(vector: Term) -> tuple[int, ...]:
+    """Every index at which the vector is least."""
+    if vector.shape[0] == 0:
+        raise InvalidValue("An empty list has no least entry. Give at least one.")
+
+    def question(evaluator: Evaluator) -> tuple[int, ...]:
+        balls = evaluator.ball(vector)
+        ceiling = min(ball.upper() for ball in balls)
+        candidates = [index for index, ball in enumerate(balls) if not ball > ceiling]
+        ties = candidates[:1]
+        for index in candidates[1:]:
+            try:
+                order = evaluator.sign(arrays.entry(vector, index) - arrays.entry(vector, ties[0]))
+            except Imprecise as doubt:
+                reason = f"The candidates {candidates} cannot be told apart, nor shown to tie."
+                raise Imprecise(reason, curable=doubt.curable) from None
+            ties = [index] if order < 0 else [*ties, index] if order == 0 else ties
+        return tuple(ties)
+
+    return _settle(vector, question)
+
+
+def negative_direction(matrix: Term) -> list[int] | None:
+    """Small integers w with w'Mw < 0, or `None` if the form is never negative."""
+    question = arrays.of_square("psd", matrix)
+    return _settle(question, lambda evaluator: definiteness.negative_direction(evaluator, matrix))
+
+
+def agreement(left: Term, right: Term) -> int:
+    """The leading digits that two scalars or arrays certainly share, up to `MAX_AGREEMENT`.
+
+    Digits count from the size of the sides. If those cannot be told from 0, they count from the largest
+    summand, or else from 1.
+    """
+
+    def attempt(bits: int, last: bool) -> int:
+        evaluator = shared_evaluator(bits)
+        first, second = flatten(evaluator.ball(left)), flatten(evaluator.ball(right))
+        if not first:
+            return MAX_AGREEMENT
+        with precision(bits):
+            differences = [a - b for a, b in zip(first, second, strict=True)]
+            scale = first + second
+            vanishing = any(all(ball.is_zero() for ball in side) for side in (first, second))
+            if vanishing or (last and not _stands_out(scale)):
+                scale = _summands(evaluator, left) + _summands(evaluator, right)
+                scale = scale if _stands_out(scale) else [evaluator.value(ONE)]
+            digits, improvable = readings.shared_digits(differences, scale, MAX_AGREEMENT)
+        if improvable and not last:
+            raise Imprecise("The agreement needs more precision.")
+        return digits
+
+    return until_settled(attempt, logic.eq(left, right), 512)
+
+
+def _stands_out(balls: Vector) -> bool:
+    return any(map(nonzero, balls))
+
+
+def _summands(evaluator: Evaluator, term: Term) -> Vector:
+    if term.op in ("nonneg", "abs", "guard"):
+        return _summands(evaluator, term.args[-1])
+    if term.op == "add":
+        return [ball for part in term.args for ball in _summands(evaluator, part)]
+    return flatten(evaluator.value(term))

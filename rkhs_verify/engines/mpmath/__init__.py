@@ -1,0 +1,1 @@
+"""The mpmath engine: uncertified values by algorithms of its own, as a second opinion."""

@@ -1,0 +1,119 @@
+"""Scalar functions on mpmath numbers, for arguments that are known to be in their domains."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import reduce
+
+from mpmath import mp, mpf
+
+from rkhs_verify.engines.walker import Imprecise, Vector
+from rkhs_verify.expressions.scalars import evidently_nonzero
+from rkhs_verify.expressions.terms import Term
+
+# exp would need more bits than this just for its exponent.
+_LARGEST_EXPONENT_BITS = 1 << 20
+
+
+def _is_slight(x: mpf, scale: mpf | int = 1) -> bool:
+    return bool(abs(x) <= mp.ldexp(scale, -mp.prec // 2))
+
+
+def nearly_whole(x: mpf) -> bool:
+    return _is_slight(x - mp.nint(x), max(1, abs(x)))
+
+
+def noisy_sum(terms: Vector) -> mpf:
+    """A sum that cancels entirely gives its rounding error, so that two precisions do not agree on 0."""
+    total = reduce(operator.add, terms)
+    noise = mp.ldexp(max(map(abs, terms)), -mp.prec)
+    return total if abs(total) > noise else noise
+
+
+def divide(numerator: mpf, denominator: mpf) -> mpf:
+    if not denominator:
+        raise Imprecise("A denominator rounds to zero.")
+    return numerator / denominator
+
+
+def wary_divide(numerator: mpf, denominator: mpf) -> mpf:
+    """It leaves a quotient that may be 0/0 to the exact formula."""
+    return divide(numerator, mp.zero if _is_slight(denominator) else denominator)
+
+
+def _wary_floor(x: mpf) -> mpf:
+    if nearly_whole(x):
+        raise Imprecise("The argument of floor may be a whole number.")
+    return mp.floor(x)
+
+
+def compare(op: str, left: mpf, right: mpf) -> bool:
+    if _is_slight(left - right, max(1, abs(left))):
+        raise Imprecise("Two numbers may be equal.")
+    return op != "eq" and bool(left < right)
+
+
+def _power(base: mpf, exponent: mpf) -> mpf:
+    if not base and exponent < 0:
+        raise Imprecise("A power's base rounds to zero.")
+    if base < 0 and not nearly_whole(exponent):
+        return _power(mp.zero, exponent)
+    return base ** (mp.nint(exponent) if base < 0 else exponent)
+
+
+def _exp(x: mpf) -> mpf:
+    if x and mp.mag(x) > _LARGEST_EXPONENT_BITS:
+        raise OverflowError
+    return mp.exp(x)
+
+
+def _positive(x: mpf) -> mpf:
+    if not x > 0:
+        raise Imprecise("A positive argument rounds to zero.")
+    return x
+
+
+def _gamma(x: mpf) -> mpf:
+    return divide(mp.one, mp.rgamma(x))
+
+
+def _bessel(function: Callable[..., mpf], order: mpf, x: mpf) -> mpf:
+    try:
+        return function(order, x, maxprec=100 * mp.prec + 50_000, maxterms=10**6)
+    except ValueError:
+        raise Imprecise("mpmath's series for a Bessel function does not converge.") from None
+
+
+def _besselj(order: mpf, x: mpf) -> mpf:
+    if x < 0 and not nearly_whole(order):
+        return mp.zero
+    return _bessel(mp.besselj, mp.nint(order) if x < 0 else order, x)
+
+
+_FUNCTIONS: dict[str, Callable[..., mpf]] = {
+    "add": lambda *terms: reduce(operator.add, terms),
+    "mul": lambda *factors: reduce(operator.mul, factors),
+    "div": divide,
+    "pow": _power,
+    "min": min,
+    "max": max,
+    "abs": abs,
+    "nonneg": operator.pos,
+    "exp": _exp,
+    "sqrt": lambda x: mp.sqrt(abs(x)),
+    "log": lambda x: mp.log(_positive(x)),
+    "acos": lambda x: mp.acos(x if abs(x) <= 1 else 1 / x),
+    "gamma": _gamma,
+    "besselj": _besselj,
+    "besselk": lambda order, x: _bessel(mp.besselk, order, _positive(x)),
+} | {
+    name: getattr(mp, name) for name in ("sin", "cos", "tan", "tanh", "sinh", "cosh", "erf", "sinc", "floor")
+}
+
+
+def arithmetic(term: Term, *, wary: bool) -> Callable[..., mpf]:
+    """A `wary` function raises `Imprecise` near a jump, where only exact arguments can tell."""
+    if wary and term.op == "div" and not evidently_nonzero(term.args[1]):
+        return wary_divide
+    return _wary_floor if wary and term.op == "floor" else _FUNCTIONS[term.op]

@@ -1,0 +1,115 @@
+"""A lambda as a list of steps, each applied to whole columns of arguments at once."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+from rkhs_verify.engines.walker import ARITHMETIC, Imprecise, Value, Vector, Walker
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.terms import Term
+
+Step: TypeAlias = Callable[..., Vector]
+_FOLDS = {"add": operator.add, "mul": operator.mul}
+_COMPARISONS = ("eq", "lt", "le")
+
+
+def compiled(walker: Walker, function: Term) -> Program:
+    return Program(walker, function.args[0], function.args[1:])
+
+
+class Program:
+    """Calling it on one column a parameter gives the column of results.
+
+    It raises `Imprecise` wherever numbers alone do not tell, as at 0/0.
+    """
+
+    def __init__(self, walker: Walker, body: Term, parameters: Sequence[Term]) -> None:
+        self._walker = walker
+        self._parameters = parameters
+        self._slots = {parameter: slot for slot, parameter in enumerate(parameters)}
+        self._steps: list[tuple[Step, list[int]]] = []
+        pending = [body]
+        while pending:
+            term = pending[-1]
+            if term in self._slots:
+                pending.pop()
+            elif waiting := [arg for arg in self._inputs(term) if arg not in self._slots]:
+                pending.extend(reversed(waiting))
+            else:
+                self._slots[term] = self._compile(term)
+        self._result = self._slots[body]
+
+    def __call__(self, *columns: Vector) -> Vector:
+        slots = list(columns)
+        for step, inputs in self._steps:
+            slots.append(step(*[slots[index] for index in inputs]))
+        return slots[self._result]
+
+    def each(self, columns: Sequence[Vector], fallback: Callable[[int], Value], start: int = 0) -> Vector:
+        """The column of results, with `fallback(row)` wherever numbers alone do not tell."""
+        checkpoint()
+        count = len(columns[0])
+        if not count:
+            return []
+        try:
+            return self(*columns)
+        except Imprecise:
+            pass
+        if count == 1:
+            return [fallback(start)]
+        half = count // 2
+        first = self.each([column[:half] for column in columns], fallback, start)
+        return first + self.each([column[half:] for column in columns], fallback, start + half)
+
+    def _inputs(self, term: Term) -> Sequence[Term]:
+        if term.free.isdisjoint(self._parameters):
+            return ()
+        if term.op in ARITHMETIC or (term.op in _COMPARISONS and not term.args[0].shape):
+            return term.args
+        return term.args[:1] if term.op in ("where", "not") else ()
+
+    def _add(self, step: Step, inputs: list[int]) -> int:
+        self._steps.append((step, inputs))
+        return len(self._parameters) + len(self._steps) - 1
+
+    def _compile(self, term: Term) -> int:
+        walker = self._walker
+        inputs = [self._slots[arg] for arg in self._inputs(term)]
+        everything = list(range(len(self._parameters)))
+        if term.free.isdisjoint(self._parameters):
+            return self._add(lambda column: [walker.value(term)] * len(column), [0])
+        if term.op in _FOLDS:
+            slot = inputs[0]
+            for other in inputs[1:]:
+                slot = self._add(partial(_mapped, _FOLDS[term.op]), [slot, other])
+            return slot
+        if term.op in ARITHMETIC:
+            return self._add(partial(_mapped, walker.arithmetic(term)), inputs)
+        if term.op in _COMPARISONS and inputs:
+            return self._add(partial(_mapped, walker.comparison(term.op)), inputs)
+        if term.op == "not":
+            return self._add(partial(_mapped, operator.not_), inputs)
+        if term.op == "where":
+            branches = [Program(walker, branch, self._parameters) for branch in term.args[1:]]
+            return self._add(partial(_branch, *branches), inputs + everything)
+        return self._add(partial(_mapped, partial(self._walk, term)), everything)
+
+    def _walk(self, term: Term, *values: Value) -> Value:
+        return self._walker.at(self._parameters, values).value(term)
+
+
+def _mapped(function: Callable[..., Value], *columns: Vector) -> Vector:
+    return list(map(function, *columns))
+
+
+def _branch(if_true: Program, if_false: Program, conditions: Vector, *columns: Vector) -> Vector:
+    results: Vector = [None] * len(conditions)
+    for program, wanted in ((if_true, True), (if_false, False)):
+        if rows := [row for row, condition in enumerate(conditions) if condition == wanted]:
+            values = program(*[[column[row] for row in rows] for column in columns])
+            for row, value in zip(rows, values, strict=True):
+                results[row] = value
+    return results

@@ -1,0 +1,90 @@
+"""Questions to exact algebra, each within a time limit. No answer is `None`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from rkhs_verify.engines.walker import flatten
+from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
+from rkhs_verify.expressions.limits import budget, checkpoint, seconds_left
+from rkhs_verify.expressions.terms import Term
+
+if TYPE_CHECKING:
+    from rkhs_verify.expressions.algebra import Algebra
+
+Signs: TypeAlias = Callable[[Term], frozenset[int]]
+Answer = TypeVar("Answer")
+
+SECONDS = 2.0
+_REMEMBERED = 4096
+_MAX_NESTED_QUESTIONS = 4
+_answers: dict[tuple[Any, ...], Any] = {}
+_open_questions: ContextVar[tuple[tuple[Any, ...], ...]] = ContextVar("open_questions", default=())
+
+
+def _ask(question: tuple[Any, ...], work: Callable[[], Answer], seconds: float = SECONDS) -> Answer | None:
+    if question in _answers:
+        remembered: Answer | None = _answers[question]
+        return remembered
+    # Algebra asks for signs, and signs may ask algebra: that must not go round in a circle.
+    waiting = _open_questions.get()
+    if question in waiting or len(waiting) >= _MAX_NESTED_QUESTIONS:
+        return None
+    allowed = min(seconds, seconds_left() / 2)
+    token = _open_questions.set((*waiting, question))
+    try:
+        with budget(allowed):
+            answer = work()
+    except (Undecided, Undefined, LimitError, RecursionError, ZeroDivisionError):
+        checkpoint()
+        if allowed < seconds / 4:
+            return None
+        answer = None
+    finally:
+        _open_questions.reset(token)
+    if len(_answers) >= _REMEMBERED:
+        _answers.clear()
+    _answers[question] = answer
+    return answer
+
+
+def _algebra(signs: Signs) -> Algebra:
+    from rkhs_verify.expressions.algebra import Algebra
+
+    return Algebra(signs)
+
+
+def simplified(term: Term, signs: Signs, seconds: float = SECONDS) -> Term | None:
+    """The normal form of a closed scalar that is known to be defined."""
+    return _ask(("simplify", term, seconds), lambda: _algebra(signs).simplify(term), seconds)
+
+
+def simplified_entries(array: Term, signs: Signs, seconds: float = SECONDS) -> list[Term] | None:
+    """The normal forms of a defined array's entries, row by row."""
+
+    def work() -> list[Term]:
+        return [form.term() for form in flatten(_algebra(signs).entries(array))]
+
+    return _ask(("entries", array, seconds), work, seconds)
+
+
+def truth(statement: Term, signs: Signs) -> bool | None:
+    """The truth of a closed statement that is known to be defined."""
+    return _ask(("truth", statement, signs), lambda: _algebra(signs).truth(statement))
+
+
+def rank(matrix: Term, signs: Signs) -> int | None:
+    from rkhs_verify.engines import exact
+
+    return _ask(("rank", matrix), lambda: exact.rank(matrix, signs), 2 * SECONDS)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def without_limit(limit: Term, signs: Signs) -> Term:
+    """What a `limit` with a zero denominator comes to. It raises `Undefined` or `Undecided`."""
+    from rkhs_verify.engines import exact
+
+    return exact.resolve_limit(limit, signs)

@@ -1,0 +1,182 @@
+"""The walk over a term that every number system shares.
+
+A value is a number, a bool, a list of numbers, or a list of rows. Values are shared, so never change one.
+"""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
+
+from rkhs_verify.expressions.errors import Undecided
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.scalars import FUNCTIONS
+from rkhs_verify.expressions.terms import Term
+
+Value: TypeAlias = Any
+Vector: TypeAlias = list[Any]
+Rows: TypeAlias = list[list[Any]]
+Operation = TypeVar("Operation", bound=Callable[..., Any])
+Kept = TypeVar("Kept")
+
+# Scalar operations that need the values of all their arguments, and nothing else.
+ARITHMETIC = frozenset({"add", "mul", "div", "pow", "min", "max", "nonneg", "besselj", "besselk", *FUNCTIONS})
+_EAGER = ARITHMETIC | {"stack", "scale", "outer", "transpose"}
+
+
+class Imprecise(Undecided):
+    """This precision does not settle the question. A higher one may."""
+
+    def __init__(self, reason: str, *, curable: bool = False, growth: float = 2) -> None:
+        super().__init__(reason)
+        # Enough bits are known to settle it, so it is worth going far.
+        self.curable = curable
+        # The factor by which the bits should grow.
+        self.growth = growth
+
+
+class Walker:
+    """Evaluates terms in one number system, each once."""
+
+    operations: ClassVar[dict[str, Callable[..., Any]]] = {}
+    package: ClassVar[str]
+    homes: ClassVar[Mapping[str, str]] = {}
+    """The module of `package` that registers an operation, where it is not named after the operation."""
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+        self.known: dict[Term, Value] = {}
+        self.kept: dict[tuple[str, Term], Any] = {}
+        self._parent: Walker | None = None
+        self._bound: frozenset[Term] = frozenset()
+
+    def __init_subclass__(cls) -> None:
+        cls.operations = {}
+
+    @classmethod
+    def operation(cls, *names: str) -> Callable[[Operation], Operation]:
+        """Registers `function(walker, term) -> value`. A module named after the operation loads itself."""
+
+        def register(function: Operation) -> Operation:
+            cls.operations.update(dict.fromkeys(names, function))
+            return function
+
+        return register
+
+    def number(self, value: Fraction | int) -> Value:
+        raise NotImplementedError
+
+    def arithmetic(self, term: Term) -> Callable[..., Value]:
+        """The function on numbers that the term's operation, one of `ARITHMETIC`, stands for."""
+        raise NotImplementedError
+
+    def comparison(self, op: str) -> Callable[[Value, Value], bool]:
+        """`eq`, `lt` or `le` on numbers. It raises `Imprecise` where they do not tell."""
+        raise NotImplementedError
+
+    def product(self, left: Rows, right: Rows) -> Rows:
+        """The product of two matrices that are not empty."""
+        raise NotImplementedError
+
+    def scalar(self, term: Term) -> Value:
+        """The value of a scalar term whose operation is one of `ARITHMETIC`."""
+        return self.arithmetic(term)(*[self.value(arg) for arg in term.args])
+
+    def value(self, term: Term) -> Value:
+        known = self.known
+        if term in known:
+            return known[term]
+        # Long chains of sums would overflow Python's stack, so they wait in a list.
+        pending = [term]
+        while pending:
+            node = pending[-1]
+            if node in known:
+                pending.pop()
+            elif self._parent is not None and self._bound.isdisjoint(node.free):
+                known[node] = self._parent.value(node)
+            elif node.op == "num":
+                known[node] = self.number(node.data)
+            elif node.op in _EAGER and (waiting := [arg for arg in node.args if arg not in known]):
+                pending.extend(reversed(waiting))
+            else:
+                checkpoint()
+                plain = node.op in ARITHMETIC and not node.shape
+                known[node] = self.scalar(node) if plain else self._operation(node.op)(self, node)
+        return known[term]
+
+    def keep(self, purpose: str, term: Term, build: Callable[[], Kept]) -> Kept:
+        """Work on a term, such as a factorisation, that is done once for all who need it."""
+        if self._parent is not None and self._bound.isdisjoint(term.free):
+            return self._parent.keep(purpose, term, build)
+        if (purpose, term) not in self.kept:
+            self.kept[purpose, term] = build()
+        kept: Kept = self.kept[purpose, term]
+        return kept
+
+    def at(self, variables: Sequence[Term], values: Sequence[Value]) -> Self:
+        """A walker for which these variables have these values."""
+        child = object.__new__(type(self))
+        child.__dict__.update(self.__dict__)
+        child.known, child.kept = dict(zip(variables, values, strict=True)), {}
+        child._parent, child._bound = self, frozenset(variables)
+        return child
+
+    @classmethod
+    def _operation(cls, op: str) -> Callable[..., Value]:
+        if op in cls.operations:
+            return cls.operations[op]
+        importlib.import_module("rkhs_verify.engines.common")
+        home = f"{cls.package}.{cls.homes.get(op, op)}"
+        if (op in cls.homes or op not in Walker.operations) and importlib.util.find_spec(home):
+            importlib.import_module(home)
+        cls.operations.setdefault(op, Walker.operations.get(op, _unknown))
+        return cls.operations[op]
+
+
+def _unknown(walker: Walker, term: Term) -> Value:
+    if term.op == "var":
+        raise Undecided(f"{term} has no value. Give it one with `at`, or a domain with `for`.")
+    raise Undecided(f"{brief(term)} cannot be computed as a number. Try it at single points.")
+
+
+def brief(term: Term, width: int = 70) -> str:
+    """The term as text for a message."""
+    text = repr(term)
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def flatten(value: Value) -> Vector:
+    """The numbers in a value, row by row."""
+    if not isinstance(value, list):
+        return [value]
+    return [item for row in value for item in row] if value and isinstance(value[0], list) else value
+
+
+def entrywise(function: Callable[..., Value], *values: Value) -> Value:
+    if not isinstance(values[0], list):
+        return function(*values)
+    if values[0] and isinstance(values[0][0], list):
+        return [list(map(function, *rows)) for rows in zip(*values, strict=True)]
+    return list(map(function, *values))
+
+
+def transposed(rows: Rows) -> Rows:
+    return [list(column) for column in zip(*rows, strict=True)]
+
+
+def sizes(term: Term) -> tuple[int, ...]:
+    """The shape of a term whose sizes are all numbers."""
+    shape = tuple(size for size in term.shape if isinstance(size, int))
+    if len(shape) != len(term.shape):
+        raise Undecided(f"{brief(term)} has no fixed size, so it cannot be computed.")
+    return shape
+
+
+def shaped(flat: Vector, shape: tuple[int, ...]) -> Value:
+    """The inverse of `flatten`."""
+    if len(shape) < 2:
+        return flat if shape else flat[0]
+    return [flat[row * shape[1] : (row + 1) * shape[1]] for row in range(shape[0])]
