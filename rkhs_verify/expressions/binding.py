@@ -173,6 +173,9 @@ def member_value(member: Term, kernel: Term, *coordinates: Term) -> Term:
     return make("member_value", (member, kernel, *coordinates))
 
 
-def member_inner(first: Term, second: Term, metric: str) -> Term:
-    """`member_inner`: an inner product with no formula. Each side is a member variable or a lambda."""
-    return make("member_inner", tuple(sorted((first, second), key=lambda side: side.order)), metric)
+def member_inner(first: Term, second: Term, metric: Term) -> Term:
+    """`member_inner`: an inner product with no formula, in the space of a kernel, or in L² if `ABSENT`.
+
+    Each side is a member variable or a lambda.
+    """
+    return make("member_inner", (*sorted((first, second), key=lambda side: side.order), metric))

@@ -20,6 +20,8 @@ class InvalidValue(InputError):
     It is bad input when the argument is constant, and refutes a claim when it is quantified.
     """
 
+    constant = False
+
 
 class LimitError(InputError):
     """Input past one of the stated limits."""

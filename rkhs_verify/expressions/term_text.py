@@ -110,7 +110,9 @@ class _Printer:
             return f"gram({self._list(args[:2])})"
         if op == "member_value":
             return f"{_variable_name(args[0])}({self._list(args[2:])})"
-        return f"{'inner' if op == 'member_inner' else op}({self._list(args)})"
+        if op == "member_inner":
+            return f"inner({self._list(args[:2])})"
+        return f"{op}({self._list(args)})"
 
 
 def _variable_name(variable: Term) -> str:

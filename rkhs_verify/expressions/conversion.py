@@ -1,0 +1,154 @@
+"""Python objects as descriptions."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import itertools
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import rkhs_verify.expressions.descriptions as descriptions
+from rkhs_verify.expressions import arrays, logic, scope
+from rkhs_verify.expressions.errors import InputError, LimitError, Undecided, Undefined
+from rkhs_verify.expressions.exact_numbers import bits_of, number_term
+from rkhs_verify.expressions.limits import MAX_NESTING, MAX_POINTS, budget, check_length
+from rkhs_verify.expressions.terms import Term, num
+from rkhs_verify.expressions.values import Described, Value, is_numeric
+
+if TYPE_CHECKING:
+    from rkhs_verify.expressions.descriptions import Expr
+    from rkhs_verify.expressions.words import Word
+
+_symbol_numbers = itertools.count()
+
+
+def as_expr(value: Any, depth: int = 0) -> Expr:
+    """A description of a number, formula text, list, array, dictionary, SymPy object or callable."""
+    if isinstance(value, descriptions.Expr):
+        return value
+    if depth > MAX_NESTING:
+        raise LimitError(f"A list is nested past the limit of {MAX_NESTING}. Flatten it.")
+    if isinstance(value, Term | Described):
+        return descriptions.constant(value)
+    if isinstance(value, bool) or type(value).__name__ in ("bool", "bool_"):
+        return descriptions.constant(logic.truth(bool(value)))
+    if isinstance(value, str):
+        from rkhs_verify.expressions.reader import formula
+
+        return formula(value)
+    if type(value).__module__.startswith("sympy") and not hasattr(value, "_mpf_"):
+        from rkhs_verify.expressions.sympy_input import from_sympy
+
+        return from_sympy(value)
+    if hasattr(value, "certified") and hasattr(value, "radius"):
+        raise InputError("An enclosure is not exact. Use the description that you evaluated, or its .value.")
+    if (term := number_term(value)) is not None:
+        return descriptions.constant(term)
+    if isinstance(value, Mapping):
+        pairs = [as_expr(part, depth + 1) for pair in value.items() for part in pair]
+        return descriptions.Expr("dict", None, pairs)
+    if hasattr(value, "__array__") and not callable(value):
+        value = value.__array__()
+        if not value.shape:
+            return as_expr(value[()], depth + 1)
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Iterable) and not isinstance(value, bytes | set | frozenset):
+        return _sequence(value, depth)
+    if callable(value):
+        return _traced(value)
+    raise InputError(f"Cannot use a {type(value).__name__} here. Pass a number, a list or a description.")
+
+
+def _sequence(values: Iterable[Any], depth: int) -> Expr:
+    elements = list(itertools.islice(values, MAX_POINTS + 1))
+    check_length(len(elements))
+    parts = [as_expr(element, depth + 1) for element in elements]
+    terms = [part._data for part in parts if part._kind == "constant"]
+    plain = len(terms) == len(parts) and all(is_numeric(term) and term.op != "oo" for term in terms)
+    if plain and len(shapes := {term.shape for term in terms}) == 1 and len(shapes.pop()) < 2:
+        return descriptions.constant(arrays.stack(terms))
+    return descriptions.Expr("tuple" if isinstance(values, tuple) else "list", None, parts)
+
+
+def _traced(function: Callable[..., Any]) -> Expr:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+        positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        hints = [each.name for each in parameters if each.kind in positional and each.default is each.empty]
+    except (TypeError, ValueError):
+        hints = ["x"]
+    names = tuple(f"{hint}#{next(_symbol_numbers)}" for hint in hints or ["x"])
+    try:
+        body = function(*[descriptions.Expr("local", name) for name in names])
+    except (TypeError, AttributeError) as error:
+        raise InputError(f"The function could not be traced on symbols: {error}") from error
+    return descriptions.Expr("lambda", names, (as_expr(body),))
+
+
+def as_key(key: object) -> Expr:
+    if not isinstance(key, slice):
+        return as_expr(key)
+    bounds = (key.start, key.stop, key.step)
+    parts = [descriptions.constant(None) if part is None else as_expr(part) for part in bounds]
+    return descriptions.Expr("slice", None, parts)
+
+
+def described_call(word: Word, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Expr:
+    word.check_call(len(arguments), tuple(keywords))
+    names = [
+        *itertools.islice(itertools.chain(word.signature.parameters, itertools.repeat("")), len(arguments))
+    ]
+    parts = [
+        descriptions.constant(value) if name in word.raw and _is_raw(value) else as_expr(value)
+        for name, value in [*zip(names, arguments, strict=True), *keywords.items()]
+    ]
+    call = descriptions.Expr("call", tuple(keywords), (descriptions.constant(word), *parts))
+    if word.eager:
+        _lowered_without_prover(call)
+    return call
+
+
+def _is_raw(value: object) -> bool:
+    if isinstance(value, descriptions.Expr | Described):
+        return False
+    return isinstance(value, str) or callable(value) or hasattr(value, "__fspath__")
+
+
+def _lowered_without_prover(expr: Expr) -> Value:
+    """The value of a constant description, or None if only the prover can tell. Bad input raises."""
+    from rkhs_verify.expressions.lowering import Lowering, unbound_names
+
+    if expr._locals or unbound_names([expr], ()):
+        return None
+    with scope.consulting(scope.Oracle()), budget(1), contextlib.suppress(Undecided, Undefined):
+        return scope.recording(lambda: Lowering({}).value(expr))[0]
+    return None
+
+
+def known_length(expr: Expr) -> int:
+    if expr._kind in ("list", "tuple") and all(part._kind != "star" for part in expr._parts):
+        return len(expr._parts)
+    value = _lowered_without_prover(expr)
+    if isinstance(value, tuple):
+        return len(value)
+    if isinstance(value, Term) and value.shape:
+        return arrays.concrete_size(value.shape[0])
+    raise TypeError("The length of this description is not known yet. Index it, or use sum, len and sample.")
+
+
+def binary(value: Any) -> Expr:
+    """The exact value of a float's bits, or of each float in a list or an array."""
+    if isinstance(value, descriptions.Expr | str):
+        raise InputError("binary needs floats. Pass a float or an array of them.")
+    if hasattr(value, "__array__"):
+        value = value.__array__()[()]
+    if isinstance(value, Iterable):
+        return as_expr([binary(element) for element in value])
+    return descriptions.constant(num(bits_of(value)))
+
+
+def where(condition: Any, if_true: Any, if_false: Any) -> Expr:
+    """`if_true if condition else if_false`. Only the chosen side needs to be defined."""
+    return descriptions.Expr("if", None, (as_expr(condition), as_expr(if_true), as_expr(if_false)))

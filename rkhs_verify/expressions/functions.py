@@ -1,0 +1,162 @@
+"""Functions as values: they are called, sampled, added, scaled and compared."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from rkhs_verify.expressions import arrays, binding, logic, scalars, scope
+from rkhs_verify.expressions.errors import InputError, InvalidValue, Undecided
+from rkhs_verify.expressions.limits import OutOfTime, checkpoint
+from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, Term
+from rkhs_verify.expressions.values import (
+    Described,
+    Value,
+    as_scalar,
+    dimension,
+    is_scalar,
+    point_of,
+    wrong_kind,
+)
+
+_POINTWISE: dict[str, Callable[[Term, Term], Term]] = {
+    "+": scalars.add,
+    "*": scalars.mul,
+    "/": scalars.div,
+    "^": scalars.power,
+}
+
+
+class Function(Described):
+    """A real function of one point. A subclass defines `at`."""
+
+    noun = "a function"
+    dim: int | None = None
+    """The dimension of its points, if it has a fixed one."""
+    low: Term = MINUS_INFINITY
+    high: Term = INFINITY
+    """Each coordinate lies between `low` and `high`."""
+
+    def at(self, point: Term) -> Term:
+        """The value at a number, or at a vector of coordinates."""
+        raise NotImplementedError
+
+    def call(self, *arguments: Value, **keywords: Value) -> Value:
+        if keywords or not arguments:
+            raise InputError("A function takes one point, such as f(1) or f((0, 1)). Pass only that.")
+        if len(arguments) > 1:
+            return self.at(point_of([as_scalar(value, "A coordinate") for value in arguments]))
+        if not isinstance(arguments[0], Term) or arguments[0].is_truth or len(arguments[0].shape) > 1:
+            raise wrong_kind(
+                "A function's argument", "one point", arguments[0], "For many, use sample(f, X)."
+            )
+        return self.at(arguments[0])
+
+    def formula(self, dim: int = 1, low: Term = MINUS_INFINITY, high: Term = INFINITY) -> Term:
+        """The function as a lambda of coordinates, valid between `low` and `high`."""
+        return scope.traced(dim, lambda *coordinates: self.at(point_of(coordinates)), low, high)
+
+    def sampled(self, points: Term) -> Term:
+        """The vector of values on a list of points."""
+        try:
+            return arrays.sample(self.formula(dimension(points)), points)
+        except OutOfTime:
+            raise
+        except Undecided:
+            # Some formulas, such as a lookup in a list, only make sense point by point.
+            return arrays.stack([self.at(point) for point in arrays.items(points)])
+
+    def parts(self) -> list[tuple[Term, Function]]:
+        """The function as a linear combination: coefficients, and functions that are not combinations."""
+        return [(ONE, self)]
+
+    def combine(self, op: str, other: Value, *, reflected: bool) -> Value:
+        if not (is_scalar(other) or isinstance(other, Function)):
+            return None
+        if op == "+" and isinstance(other, Function):
+            return combination(other.parts() + self.parts() if reflected else self.parts() + other.parts())
+        if is_scalar(other) and (op == "*" or (op == "/" and not reflected)):
+            factor = as_scalar(other, "A factor") if op == "*" else 1 / other
+            scope.demand(factor)
+            return combination([(factor * weight, part) for weight, part in self.parts()])
+        return Pointwise(_POINTWISE[op], [other, self] if reflected else [self, other])
+
+    def equals(self, other: Value) -> Term:
+        if not (is_scalar(other) or isinstance(other, Function)):
+            return super().equals(other)
+        both = Pointwise(logic.eq, [self, other])
+        domains = {(side.low, side.high) for side in (self, other) if isinstance(side, Function) and side.dim}
+        if len(domains) > 1:
+            scope.step("The two functions are compared where both are defined.")
+        predicate = both.formula(both.dim or 1, both.low, both.high)
+        if not predicate.args[0].is_truth:
+            return logic.guard(logic.truth(False), logic.truth(True), predicate.args[0].data)
+        return logic.everywhere(predicate, both.low, both.high)
+
+    def inherit_domain(self, functions: Sequence[Function]) -> None:
+        """Takes the domain that these functions share."""
+        dims = {function.dim for function in functions} - {None}
+        if len(dims) > 1:
+            raise InvalidValue("These functions have points of different dimensions. Give them the same dim.")
+        self.dim = next(iter(dims), None)
+        self.low, self.high = shared_interval([(function.low, function.high) for function in functions])
+
+
+def shared_interval(intervals: Sequence[tuple[Term, Term]]) -> tuple[Term, Term]:
+    lows = [low for low, _ in intervals if low is not MINUS_INFINITY]
+    highs = [high for _, high in intervals if high is not INFINITY]
+    return (
+        scalars.extremum("max", *lows) if lows else MINUS_INFINITY,
+        scalars.extremum("min", *highs) if highs else INFINITY,
+    )
+
+
+class Pointwise(Function):
+    """An operation on the values of functions and numbers."""
+
+    def __init__(self, operation: Callable[..., Term], operands: Sequence[Function | Term]) -> None:
+        self.operation = operation
+        self.operands = operands
+        self.inherit_domain([operand for operand in operands if isinstance(operand, Function)])
+
+    def at(self, point: Term) -> Term:
+        if self.operation is not scalars.div:
+            return self._value(point)
+        # Going through a lambda lets a 0/0 take its limit.
+        coordinates = arrays.items(point) if point.shape else [point]
+        quotient = scope.traced(len(coordinates), lambda *symbols: self._value(point_of(symbols)))
+        return binding.apply(quotient, *coordinates)
+
+    def _value(self, point: Term) -> Term:
+        return self.operation(*[each if isinstance(each, Term) else each.at(point) for each in self.operands])
+
+
+class Combination(Function):
+    """A linear combination of functions."""
+
+    def __init__(self, weighted: list[tuple[Term, Function]]) -> None:
+        self.weighted = weighted
+        self.inherit_domain([part for _, part in weighted])
+
+    def parts(self) -> list[tuple[Term, Function]]:
+        return self.weighted
+
+    def at(self, point: Term) -> Term:
+        return scalars.add(*[weight * part.at(point) for weight, part in self.weighted])
+
+    def sampled(self, points: Term) -> Term:
+        return scalars.add(*[weight * part.sampled(points) for weight, part in self.weighted])
+
+
+def combination(weighted: Sequence[tuple[Term, Function]]) -> Function:
+    """Σ weight · function, with repeated functions merged."""
+    checkpoint()
+    merged: dict[Function, Term] = {}
+    for weight, part in weighted:
+        merged[part] = merged[part] + weight if part in merged else weight
+    return Combination([(weight, part) for part, weight in merged.items()])
+
+
+def as_function(value: Value, what: str) -> Function:
+    if not isinstance(value, Function):
+        raise wrong_kind(what, "a function", value, "Write one, such as lambda x: exp(-x^2).")
+    return value

@@ -1,0 +1,348 @@
+"""Lowering: interprets a description, given values for its names, to terms, kernels and functions."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rkhs_verify.expressions import arrays, binding, branches, operators, scalars, scope
+from rkhs_verify.expressions.descriptions import Expr, constant, nodes
+from rkhs_verify.expressions.errors import InputError, InvalidValue, LimitError, Undecided, Undefined
+from rkhs_verify.expressions.functions import Function
+from rkhs_verify.expressions.limits import MAX_ELEMENTS, MAX_NESTING, OutOfTime, check_length, checkpoint
+from rkhs_verify.expressions.terms import ABSENT, TRUE, Term, fresh, num
+from rkhs_verify.expressions.values import (
+    Described,
+    Value,
+    as_list,
+    as_scalar,
+    as_statement,
+    describe,
+    dimension,
+    from_list,
+    is_numeric,
+    is_scalar,
+    point_of,
+)
+from rkhs_verify.expressions.words import Word
+
+Memo = dict[Any, tuple[Value, tuple[object, ...]]]
+
+# Terms and descriptions are walked recursively, and definitions may nest deeply.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 6000))
+
+
+def unbound_names(roots: Iterable[Expr], bound: Collection[str]) -> list[str]:
+    """The names in use that have neither a definition nor a place in `bound`."""
+    used = [node for node in nodes(*roots, skip=bound) if node._kind == "name" and not node._parts]
+    return list(dict.fromkeys(node._data for node in used if node._data not in bound))
+
+
+@dataclass
+class _Frame:
+    """The values of local names."""
+
+    values: Mapping[str, Value] = field(default_factory=dict)
+    memo: Memo = field(default_factory=dict)
+
+    def extended(self, values: Mapping[str, Value]) -> _Frame:
+        return _Frame({**self.values, **values})
+
+
+class Closure(Function):
+    """A user's lambda."""
+
+    def __init__(self, lowering: Lowering, node: Expr, frame: _Frame) -> None:
+        self.lowering, self.node, self.frame = lowering, node, frame
+        self.parameters: tuple[str, ...] = node._data
+
+    def call(self, *arguments: Value, **keywords: Value) -> Value:
+        names = self.parameters
+        given = dict(zip(names, arguments, strict=False)) | keywords
+        if len(arguments) + len(keywords) != len(names) or set(given) != set(names):
+            shown = ", ".join(name.partition("#")[0] for name in names)
+            raise InputError(f"A function of ({shown}) got {len(arguments)} argument(s). Pass one for each.")
+        return self.lowering.call_body(self.node._parts[0], self.frame.extended(given))
+
+    def at(self, point: Term) -> Term:
+        spread = len(self.parameters) > 1 and point.shape == (len(self.parameters),)
+        value = self.call(*arrays.items(point)) if spread else self.call(point)
+        return as_scalar(value, "The function's value")
+
+
+class Lowering:
+    """One assignment of values to names. `varying` are the quantified names, and those that use them."""
+
+    def __init__(
+        self, bindings: Mapping[str, Expr], varying: Collection[str] = (), constants: Memo | None = None
+    ) -> None:
+        self.bindings = bindings
+        self.varying = frozenset(varying)
+        # What does not depend on the varying names can be shared with the next assignment.
+        self.constants: Memo = {} if constants is None else constants
+        self.top = _Frame()
+        self.depth = 0
+        self.elements = 0
+
+    def value(self, node: Expr) -> Value:
+        try:
+            return self.lower(node, self.top)
+        except RecursionError:
+            raise LimitError("The formula is nested past the limit. Use fewer steps.") from None
+
+    def lower(self, node: Expr, frame: _Frame) -> Value:
+        if node._kind == "constant":
+            return node._data
+        if node._kind == "local":
+            if node._data not in frame.values:
+                raise InputError("A traced function's argument was used outside it. Return it instead.")
+            return frame.values[node._data]
+        fixed = not node._locals and node._names.isdisjoint(self.varying)
+        memo = self.constants if fixed else frame.memo if node._locals else self.top.memo
+        key = (id(node), () if fixed else scope.context())
+        if key not in memo:
+            checkpoint()
+            try:
+                value, records = scope.recording(lambda: _HANDLERS[node._kind](self, node, frame))
+            except InvalidValue as error:
+                error.constant = error.constant or fixed
+                raise
+            # The node is kept so that its id is not reused.
+            memo[key], memo[key, "node"] = (value, records), (node, ())
+        value, records = memo[key]
+        if records:
+            scope.record(*records)
+        return value
+
+    def call_body(self, body: Expr, frame: _Frame) -> Value:
+        if self.depth > MAX_NESTING:
+            raise LimitError(f"Calls are nested past the limit of {MAX_NESTING}. Avoid recursion.")
+        self.depth += 1
+        try:
+            return self.lower(body, frame)
+        finally:
+            self.depth -= 1
+
+    def _all(self, parts: Sequence[Expr], frame: _Frame) -> list[Value]:
+        """The parts' values, with starred lists spread out. Bad input in any part is found first."""
+        values: list[Value] = []
+        failure: Exception | None = None
+        for part in parts:
+            try:
+                if part._kind == "star":
+                    values.extend(as_list(self.lower(part._parts[0], frame), "What follows *"))
+                else:
+                    values.append(self.lower(part, frame))
+            except OutOfTime:
+                raise
+            except (Undecided, Undefined) as error:
+                failure = failure if isinstance(failure, Undefined) else error
+        if failure is not None:
+            raise failure
+        return values
+
+    def _name(self, node: Expr, frame: _Frame) -> Value:
+        definition = self.bindings.get(node._data, node._parts[0] if node._parts else None)
+        if definition is None:
+            raise InputError(f"'{node._data}' has no value. Fix it with `at`, or give it a domain.")
+        return self.lower(definition, self.top)
+
+    def _call(self, node: Expr, frame: _Frame) -> Value:
+        head, *parts = node._parts
+        callee = self.lower(head, frame)
+        if isinstance(callee, Term) and head._kind == "name" and head._parts:
+            # A number called `gamma` does not hide the function gamma(x).
+            hidden = head._parts[0]._data
+            callee = hidden if isinstance(hidden, Word) else callee
+        if not isinstance(callee, Described):
+            raise InputError(f"Cannot call {head!r}, which is {describe(callee)}. To multiply, write *.")
+        count = len(parts) - len(node._data)
+        if isinstance(callee, Word) and all(part._kind != "star" for part in parts):
+            callee.check_call(count, node._data)
+        values = self._all(parts, frame)
+        count = len(values) - len(node._data)
+        return _keeping(
+            callee.call(*values[:count], **dict(zip(node._data, values[count:], strict=True))), values
+        )
+
+    def _operator(self, node: Expr, frame: _Frame) -> Value:
+        symbol, values = node._data, self._all(node._parts, frame)
+        if symbol in ("+", "*"):
+            result = operators.fold(symbol, values)
+        elif symbol == "neg":
+            result = operators.arithmetic("*", num(-1), values[0])
+        elif symbol == "not":
+            result = operators.negate(values[0])
+        elif symbol == "/" and all(map(is_scalar, values)):
+            result = self._quotient(node, frame, *values)
+        elif symbol in ("/", "^", "@", "//", "%"):
+            result = operators.arithmetic(symbol, *values)
+        else:
+            result = operators.compare(symbol, *values)
+        return _keeping(result, values)
+
+    def _quotient(self, node: Expr, frame: _Frame, numerator: Term, denominator: Term) -> Term:
+        """A quotient. If it may be 0/0, it remembers the formula that it came from, to take the limit."""
+        plain = scalars.div(numerator, denominator)
+        if not binding.may_need_limit(denominator) or 0 not in scope.oracle().signs(denominator):
+            return plain
+        if node._names.isdisjoint(self.bindings) and not node._locals:
+            return plain
+        try:
+            for names in ((), node._names.intersection(self.bindings)):
+                general, point = self._on_symbols(node, frame, names)
+                if is_scalar(general[1]) and not general[1].free.isdisjoint(point):
+                    origin = binding.lambda_(list(point), scalars.div(*general))
+                    return binding.limit(numerator, denominator, origin, list(point.values()))
+        except OutOfTime:
+            raise
+        except (Undecided, Undefined, InputError):
+            return binding.limit(numerator, denominator, ABSENT)
+        return plain
+
+    def _on_symbols(
+        self, node: Expr, frame: _Frame, names: Collection[str]
+    ) -> tuple[list[Term], dict[Term, Term]]:
+        """A node's parts with symbols in place of its locals and of `names`, and what each stands for."""
+        point: dict[Term, Term] = {}
+
+        def symbolic(value: Value) -> Value:
+            if is_scalar(value):
+                point[symbol := fresh()] = value
+                return symbol
+            if is_numeric(value) and value.op == "stack" and 0 < len(value.args) <= 8:
+                return arrays.stack([symbolic(item) for item in value.args])
+            return value
+
+        inner = frame.extended({name: symbolic(frame.values[name]) for name in sorted(node._locals)})
+        moved = {
+            name: constant(symbolic(self.lower(self.bindings[name], self.top))) for name in sorted(names)
+        }
+        other = Lowering({**self.bindings, **moved}, self.varying.union(self.bindings))
+        other.depth = self.depth + 1
+        with scope.consulting(scope.Oracle()):
+            parts = [scope.enclosed(lambda part=part: other.lower(part, inner)) for part in node._parts]  # type: ignore[misc]
+        used = parts[0].free | parts[1].free
+        return parts, {symbol: value for symbol, value in point.items() if symbol in used}
+
+    def _list(self, node: Expr, frame: _Frame) -> Value:
+        if any(part._kind == "star" for part in node._parts):
+            pieces = [
+                self.lower(part._parts[0], frame)
+                if part._kind == "star"
+                else from_list([self.lower(part, frame)])
+                for part in node._parts
+            ]
+            if all(is_numeric(piece) and piece.shape for piece in pieces) and any(
+                isinstance(piece.shape[0], Term) for piece in pieces
+            ):
+                if len({piece.shape[1:] for piece in pieces}) > 1:
+                    raise InvalidValue("These points have different dimensions. Give them the same.")
+                return pieces[0] if len(pieces) == 1 else arrays.join(*pieces)
+        return from_list(self._all(node._parts, frame))
+
+    def _dict(self, node: Expr, frame: _Frame) -> Value:
+        values = self._all(node._parts, frame)
+        if node._data == "pairs":
+            values = [side for pair in as_list(values[0], "A dictionary") for side in as_list(pair, "A pair")]
+        table: dict[Term, Value] = {}
+        for key, value in zip(values[::2], values[1::2], strict=True):
+            exact = scope.oracle().rational(as_scalar(key, "A dictionary's key"))
+            if exact is None:
+                raise Undecided("A dictionary is only understood with known rational keys.")
+            if num(exact) in table:
+                raise InvalidValue(f"A dictionary has the key {exact} twice. Remove one.")
+            table[num(exact)] = value
+        return _keeping(table, values)
+
+    def _index(self, node: Expr, frame: _Frame) -> Value:
+        values = self._all(node._parts, frame)
+        return _keeping(operators.index(*values), values)
+
+    def _slice(self, node: Expr, frame: _Frame) -> Value:
+        bounds = self._all(node._parts, frame)
+        return _keeping(slice(*bounds), bounds)
+
+    def _for(self, node: Expr, frame: _Frame) -> Value:
+        source, condition, body = node._parts
+        iterable = self.lower(source, frame)
+        if is_numeric(iterable) and iterable.shape and isinstance(iterable.shape[0], Term):
+            return self._mapped(node, frame, iterable)
+        results: list[Value] = []
+        for element in as_list(iterable, "What follows `in`"):
+            self.elements += 1
+            if self.elements > MAX_ELEMENTS:
+                raise LimitError(f"Comprehensions pass the limit of {MAX_ELEMENTS:,} elements. Use fewer.")
+            inner = frame.extended(_unpacked(node._data, element))
+            if scope.choose(as_statement(self.lower(condition, inner), "A comprehension's condition")):
+                results.extend(self._all([body], inner))
+                check_length(len(results))
+        return from_list(results)
+
+    def _mapped(self, node: Expr, frame: _Frame, points: Term) -> Term:
+        """A comprehension over a list of every length, as the samples of a function."""
+        _, condition, body = node._parts
+        unknown = Undecided(f"This comprehension is only understood once {points.shape[0]} has a value.")
+        if condition._data is not TRUE or body._kind == "star":
+            raise unknown
+
+        def element(*coordinates: Term) -> Term:
+            value = self.lower(body, frame.extended(_unpacked(node._data, point_of(coordinates))))
+            if not is_scalar(value):
+                raise unknown
+            return value  # type: ignore[no-any-return]
+
+        if points.shape[1:] == (1,):
+            raise unknown
+        return arrays.sample(scope.traced(dimension(points), element), points)
+
+    def _branching(self, node: Expr, frame: _Frame) -> Value:
+        parts = [lambda part=part: self.lower(part, frame) for part in node._parts]
+        return branches.conditional(*parts) if node._kind == "if" else branches.connective(node._kind, parts)
+
+
+def _misplaced_star(lowering: Lowering, node: Expr, frame: _Frame) -> Value:
+    raise InputError("A * that spreads a list belongs in a list or a call. Write [*X, t].")
+
+
+def _unpacked(target: Any, value: Value) -> dict[str, Value]:
+    if isinstance(target, str):
+        return {target: value}
+    parts = as_list(value, "What a tuple of names takes apart")
+    if len(parts) != len(target):
+        raise InvalidValue(
+            f"Cannot take {len(parts)} values apart into {len(target)} names. Make them agree."
+        )
+    return {name: each for pair in zip(target, parts, strict=True) for name, each in _unpacked(*pair).items()}
+
+
+def _keeping(result: Value, arguments: Sequence[Value]) -> Value:
+    """The result, which must be undefined wherever an argument is, even one that it dropped."""
+    for argument in arguments:
+        if isinstance(argument, Term) and not argument.total:
+            kept = isinstance(result, Term) and result.op in _STRICT and argument in result.args[:8]
+            if not kept:
+                scope.demand(argument)
+    return result
+
+
+_STRICT = frozenset({"add", "mul", "div", "pow", "eq", "lt", "le", "matmul", *scalars.FUNCTIONS})
+_HANDLERS: dict[str, Callable[[Lowering, Expr, _Frame], Value]] = {
+    "name": Lowering._name,
+    "call": Lowering._call,
+    "operator": Lowering._operator,
+    "list": Lowering._list,
+    "tuple": Lowering._list,
+    "star": _misplaced_star,
+    "dict": Lowering._dict,
+    "index": Lowering._index,
+    "slice": Lowering._slice,
+    "attribute": lambda self, node, frame: operators.attribute(self.lower(node._parts[0], frame), node._data),
+    "lambda": Closure,
+    "for": Lowering._for,
+    "if": Lowering._branching,
+    "and": Lowering._branching,
+    "or": Lowering._branching,
+}

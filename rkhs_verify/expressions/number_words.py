@@ -1,0 +1,172 @@
+"""The vocabulary of numbers and lists."""
+
+from __future__ import annotations
+
+import functools
+
+from rkhs_verify.expressions import arrays, logic, operators, scalars, scope
+from rkhs_verify.expressions.errors import InputError, InvalidValue
+from rkhs_verify.expressions.functions import Function, Pointwise
+from rkhs_verify.expressions.limits import check_length
+from rkhs_verify.expressions.terms import ONE, ZERO, Term, as_term, num
+from rkhs_verify.expressions.values import (
+    Value,
+    as_integer,
+    as_list,
+    as_scalar,
+    as_statement,
+    as_vector,
+    from_list,
+    is_numeric,
+    is_scalar,
+    wrong_kind,
+)
+from rkhs_verify.expressions.words import word
+
+_MEANINGS = {
+    "sinc": "sin(x)/x, which is 1 at 0.",
+    "log": "The natural logarithm, for x > 0.",
+    "gamma": "Euler's gamma function.",
+    "erf": "The error function.",
+}
+
+
+def _register_function(name: str) -> None:
+    def lower(x: Value) -> Value:
+        operation = functools.partial(scalars.function, name)
+        if isinstance(x, Function):
+            return Pointwise(operation, [x])
+        if not is_numeric(x) or len(x.shape) > 1:
+            remedy = "For each entry of a matrix, use a comprehension."
+            raise wrong_kind(f"The argument of {name}", "a number or a vector", x, remedy)
+        return operators.each_element(operation, x)
+
+    lower.__doc__ = _MEANINGS.get(name, f"The real function {name}.")
+    word(name, eager=False)(lower)
+
+
+for _name in scalars.FUNCTIONS:
+    _register_function(_name)
+
+
+@word(eager=False)
+def besselj(nu: Value, x: Value) -> Term:
+    """The Bessel function of the first kind."""
+    return scalars.bessel("besselj", as_scalar(nu, "The order"), as_scalar(x, "The argument of besselj"))
+
+
+@word(eager=False)
+def besselk(nu: Value, x: Value) -> Term:
+    """The modified Bessel function of the second kind, for x > 0."""
+    return scalars.bessel("besselk", as_scalar(nu, "The order"), as_scalar(x, "The argument of besselk"))
+
+
+def _extremum(name: str, values: tuple[Value, ...]) -> Term:
+    elements = as_list(values[0], f"A single argument of {name}") if len(values) == 1 else values
+    if not elements:
+        raise InvalidValue(f"{name} of an empty list has no value. Give it at least one number.")
+    return scalars.extremum(name, *[as_scalar(element, f"An argument of {name}") for element in elements])
+
+
+@word("min", eager=False)
+def least(*values: Value) -> Term:
+    """The least of several numbers, or of one list."""
+    return _extremum("min", values)
+
+
+@word("max", eager=False)
+def greatest(*values: Value) -> Term:
+    """The greatest of several numbers, or of one list."""
+    return _extremum("max", values)
+
+
+@word("range")
+def evenly_spaced(*bounds: Value) -> Term:
+    """`range(stop)` or `range(start, stop, step=1)`, without `stop`. Any exact numbers serve."""
+    if not 1 <= len(bounds) <= 3:
+        raise InputError("range takes one to three numbers. Write range(start, stop, step).")
+    given = [as_scalar(bound, "A bound of range") for bound in bounds]
+    start, stop, stride = (ZERO, given[0], ONE) if len(given) == 1 else (*given, ONE)[:3]
+    scope.check_argument(logic.negation(logic.eq(stride, 0)), "The step of range is 0. Use another step.")
+    count = -as_integer(scalars.function("floor", (start - stop) / stride), "The length of a range")
+    check_length(count)
+    return arrays.stack([start + position * stride for position in range(count)])
+
+
+@word("len", eager=False)
+def length(values: Value) -> Term:
+    """The number of elements of a list, or of rows of a matrix."""
+    if is_numeric(values) and values.shape:
+        return as_term(values.shape[0])
+    return num(len(as_list(values, "The argument of len")))
+
+
+@word("sum", eager=False)
+def total(values: Value) -> Value:
+    """The sum of a list of numbers, vectors, matrices, functions or kernels."""
+    if is_numeric(values) and values.shape and values.op != "stack":
+        return arrays.ones(values.shape[0]) @ values
+    return operators.fold("+", as_list(values, "The argument of sum") or [ZERO])
+
+
+@word("prod", eager=False)
+def product(values: Value) -> Value:
+    """The product of a list."""
+    return operators.fold("*", as_list(values, "The argument of prod") or [ONE])
+
+
+def _statements(values: Value, name: str) -> list[Term]:
+    return [
+        as_statement(each, f"Each element in {name}") for each in as_list(values, f"The argument of {name}")
+    ]
+
+
+@word("all", eager=False)
+def every(statements: Value) -> Term:
+    """Whether every statement in a list holds. All of them must be defined."""
+    return logic.conjunction(*_statements(statements, "all"))
+
+
+@word("any", eager=False)
+def some(statements: Value) -> Term:
+    """Whether some statement in a list holds. All of them must be defined."""
+    return logic.disjunction(*_statements(statements, "any"))
+
+
+@word("zip", eager=False)
+def paired(first: Value, second: Value) -> Value:
+    """The pairs of corresponding elements of two lists of one length."""
+    lefts, rights = as_list(first, "An argument of zip"), as_list(second, "An argument of zip")
+    arrays.check_sizes(len(lefts), len(rights), "Cannot zip these lists")
+    return from_list([from_list(pair) for pair in zip(lefts, rights, strict=True)])
+
+
+def dot_product(left: Term, right: Term) -> Term:
+    arrays.check_sizes(left.shape[0], right.shape[0], "Cannot take this dot product")
+    if left.op == right.op == "stack" and len(left.args) <= 64:
+        pairs = zip(left.args, right.args, strict=True)
+        return scalars.add(*[a**2 if a is b else a * b for a, b in pairs])
+    return scalars.nonnegative(left @ right) if left is right else left @ right
+
+
+@word(eager=False)
+def dot(x: Value, y: Value) -> Term:
+    """The dot product of two points or vectors."""
+    if is_scalar(x) and is_scalar(y):
+        return scalars.mul(x, y)
+    return dot_product(as_vector(x, "An argument of dot"), as_vector(y, "An argument of dot"))
+
+
+def distance(x: Term, y: Term) -> Term:
+    difference = x - y
+    if not difference.shape:
+        return scalars.function("abs", difference)
+    return scalars.sqrt(scalars.nonnegative(dot_product(difference, difference)))
+
+
+@word(eager=False)
+def dist(x: Value, y: Value) -> Term:
+    """The Euclidean distance between two points or vectors."""
+    if is_scalar(x) and is_scalar(y):
+        return distance(x, y)
+    return distance(as_vector(x, "An argument of dist"), as_vector(y, "An argument of dist"))

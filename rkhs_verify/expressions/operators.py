@@ -1,0 +1,191 @@
+"""Arithmetic, comparison and indexing on lowered values."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+
+from rkhs_verify.expressions import arrays, binding, logic, scalars, scope
+from rkhs_verify.expressions.errors import InputError, InvalidValue, Undecided
+from rkhs_verify.expressions.terms import FALSE, ONE, Term, make, num
+from rkhs_verify.expressions.values import (
+    Described,
+    Value,
+    as_integer,
+    as_list,
+    as_statement,
+    describe,
+    from_list,
+    is_numeric,
+    is_scalar,
+    wrong_kind,
+)
+
+
+def each_element(operation: Callable[[Term], Term], array: Term) -> Term:
+    """A scalar operation on a number, or on every element of an array."""
+    if not array.shape:
+        return operation(array)
+    if array.op == "stack" and array.args:
+        return arrays.stack([each_element(operation, item) for item in array.args])
+    return arrays.elementwise(binding.trace(1, operation), array)
+
+
+def _add(left: Term, right: Term) -> Term:
+    if bool(left.shape) == bool(right.shape):
+        return arrays.plus(left, right)
+    array, shift = (left, right) if left.shape else (right, left)
+    if array.op != "stack" and len(array.shape) == 1:
+        return array + shift * arrays.ones(array.shape[0])
+    scope.demand(shift)
+    return each_element(lambda element: element + shift, array)
+
+
+def _divide(left: Term, right: Term) -> Term:
+    if left.shape and right.shape:
+        raise InputError("/ between two arrays is ambiguous. Use pinv, or a comprehension for each element.")
+    return each_element(lambda element: left / element, right)
+
+
+def _power(left: Term, right: Term) -> Term:
+    if len(left.shape) > 1 or right.shape:
+        raise InputError("^ on a matrix, or with a list as the exponent, is ambiguous. Use @ or pinv.")
+    return each_element(lambda element: element**right, left)
+
+
+_ARITHMETIC: dict[str, Callable[[Term, Term], Term]] = {
+    "+": _add,
+    "*": arrays.times,
+    "/": _divide,
+    "^": _power,
+    "@": arrays.matmul,
+    "//": lambda left, right: scalars.function("floor", left / right),
+    "%": lambda left, right: left - right * scalars.function("floor", left / right),
+}
+
+
+def arithmetic(op: str, left: Value, right: Value) -> Value:
+    if is_numeric(left) and is_numeric(right) and (op not in ("//", "%") or not (left.shape or right.shape)):
+        return _ARITHMETIC[op](left, right)
+    for side, other, reflected in ((left, right, False), (right, left, True)):
+        if isinstance(side, Described) and op in ("+", "*", "/", "^"):
+            result = side.combine(op, other, reflected=reflected)
+            if result is not None:
+                return result
+    remedy = "Join lists with [*a, *b]." if isinstance(left, tuple) else "Check both sides."
+    raise InputError(f"Cannot use {op} between {describe(left)} and {describe(right)}. {remedy}")
+
+
+def fold(op: str, operands: list[Value]) -> Value:
+    """A sum or product of one or more values."""
+    if all(map(is_scalar, operands)) and len(operands) > 1:
+        return scalars.add(*operands) if op == "+" else scalars.mul(*operands)
+    return functools.reduce(lambda left, right: arithmetic(op, left, right), operands)
+
+
+def equal(left: Value, right: Value) -> Term:
+    if isinstance(left, Described) or isinstance(right, Described):
+        return left.equals(right) if isinstance(left, Described) else right.equals(left)  # type: ignore[no-any-return]
+    if isinstance(left, tuple) or isinstance(right, tuple):
+        lefts, rights = as_list(left, "Each side of =="), as_list(right, "Each side of ==")
+        if len(lefts) != len(rights):
+            return FALSE
+        pairs = [equal(a, b) for a, b in zip(lefts, rights, strict=True)]
+        for pair in pairs:
+            scope.demand(pair)
+        return logic.conjunction(*pairs)
+    if isinstance(left, Term) and isinstance(right, Term) and left.is_truth and right.is_truth:
+        return logic.where(left, right, logic.negation(right))
+    if not (is_numeric(left) and is_numeric(right)) or bool(left.shape) != bool(right.shape):
+        raise InputError(f"Cannot compare {describe(left)} with {describe(right)}. Compare two of one kind.")
+    if left.shape == right.shape:
+        return logic.eq(left, right)
+    for size in (*left.shape, *right.shape):
+        arrays.concrete_size(size)
+    return logic.truth(left.shape[0] == right.shape[0] == 0)
+
+
+def compare(op: str, left: Value, right: Value) -> Term:
+    if op in ("==", "!="):
+        return equal(left, right) if op == "==" else logic.negation(equal(left, right))
+    if op == "in":
+        return logic.disjunction(*[equal(left, item) for item in as_list(right, "The right side of `in`")])
+    for side in (left, right):
+        if not is_scalar(side):
+            remedy = "For each element use all(...), and for matrices psd(B - A)."
+            raise wrong_kind(f"Each side of {op}", "a number", side, remedy)
+    if op in (">", ">="):
+        left, right = right, left
+    return logic.compare("lt" if op in ("<", ">") else "le", left, right)
+
+
+def negate(value: Value) -> Term:
+    return logic.negation(as_statement(value, "What follows `not`"))
+
+
+def attribute(value: Value, name: str) -> Value:
+    if isinstance(value, Described):
+        return value.attribute(name)
+    if name == "T" and is_numeric(value):
+        return arrays.transpose(value)
+    raise InputError(f"There is no .{name} on {describe(value)}. Remove it.")
+
+
+def index(value: Value, *keys: Value) -> Value:
+    """`value[keys]`. A key is a whole number, a slice of them, or a dictionary's key."""
+    if isinstance(value, dict):
+        key = keys[0]
+        if len(keys) == 1 and is_scalar(key) and (exact := scope.oracle().rational(key)) is None:
+            raise Undecided("A dictionary is only understood with known rational keys.")
+        if len(keys) > 1 or not is_scalar(key) or num(exact or 0) not in value:
+            raise InvalidValue(f"The dictionary has no key {key}. Use one of its keys.")
+        return value[num(exact or 0)]
+    if isinstance(value, tuple):
+        chosen = _positions(keys[0], len(value))
+        picked = value[chosen] if isinstance(chosen, int) else from_list([value[i] for i in chosen])
+        return index(picked, *keys[1:]) if keys[1:] else picked
+    if not is_numeric(value) or len(keys) > len(value.shape):
+        raise InputError(f"Cannot index {describe(value)} like this. Use fewer indices.")
+    if not isinstance(keys[0], slice):
+        row = _element(value, keys[0])
+        return index(row, *keys[1:]) if keys[1:] else row
+    if keys[1:] and not isinstance(keys[1], slice):
+        return index(_element(arrays.transpose(value), keys[1]), keys[0])
+    if all(key == slice(None) for key in keys):
+        return value
+    sizes = [arrays.concrete_size(size) for size in value.shape]
+    axes = [_slice(key, size) for key, size in zip([*keys, slice(None)], sizes, strict=False)]
+    if value.op == "stack" and not keys[1:]:
+        return arrays.stack([value.args[i] for i in axes[0]], value.shape[1:])
+    return arrays.take(value, *axes)
+
+
+def _element(array: Term, key: Value) -> Term:
+    size = array.shape[0]
+    if isinstance(size, int):
+        return arrays.entry(array, _position(key, size))
+    position = as_integer(key, "An index")
+    needed = num(position) + ONE if position >= 0 else num(-position)
+    scope.check_argument(logic.le(needed, size), f"The index {position} is past the end of the list.")
+    return make("entry", (array,), position, array.shape[1:])
+
+
+def _positions(key: Value, size: int) -> int | range:
+    return _slice(key, size) if isinstance(key, slice) else _position(key, size)
+
+
+def _position(key: Value, size: int) -> int:
+    position = as_integer(key, "An index")
+    if not -size <= position < size:
+        raise InvalidValue(f"The index {position} is past the end of a list of {size}. Count from 0.")
+    return position % size
+
+
+def _slice(key: slice, size: int) -> range:
+    start, stop, stride = (
+        None if part is None else as_integer(part, "A slice's bound")
+        for part in (key.start, key.stop, key.step)
+    )
+    if stride == 0:
+        raise InvalidValue("A slice's step is 0. Use another step.")
+    return range(size)[start:stop:stride]

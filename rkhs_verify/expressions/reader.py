@@ -1,0 +1,244 @@
+"""The formula reader: text to descriptions, by way of the syntax tree. Nothing is ever executed."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from rkhs_verify.expressions import logic
+from rkhs_verify.expressions.descriptions import Expr, constant, operator, parameter, target_names
+from rkhs_verify.expressions.errors import InputError, LimitError, suggestion
+from rkhs_verify.expressions.exact_numbers import read_decimal
+from rkhs_verify.expressions.limits import MAX_NESTING, check_length
+from rkhs_verify.expressions.terms import INFINITY, PI, TRUE, num
+from rkhs_verify.expressions.words import WORDS
+
+Resolver = Callable[[str], Expr]
+CONSTANTS: dict[str, object] = {"pi": PI, "π": PI, "oo": INFINITY}
+
+_TYPOGRAPHY = str.maketrans(
+    {"−": "-", "–": "-", "·": "*", "⋅": "*", "∙": "*", "×": "*", "∗": "*", "÷": "/", "^": "**", "≤": "<="}
+    | {"≥": ">=", "⩽": "<=", "⩾": ">=", "≠": "!=", "∞": "oo", "\ufeff": "", "\u200b": ""}
+)
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_STRING_OR_COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|#[^\n]*""")
+_BINARY = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^", ast.MatMult: "@"} | {
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+}
+_COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="} | {
+    ast.In: "in"
+}
+_ATTRIBUTES = ("T", "index", "gamma", "scores", "spreads")
+_TOO_DEEP = f"The formula is nested past the limit of {MAX_NESTING}. Split it up with [let]."
+
+
+def built_in_names() -> dict[str, object]:
+    """The table of every registered word and constant."""
+    return {**CONSTANTS, **WORDS}
+
+
+def table_resolver(table: Mapping[str, object]) -> Resolver:
+    """Names in the table are defined by it. Any other is a parameter."""
+    return lambda name: Expr("name", name, (constant(table[name]),)) if name in table else parameter(name)
+
+
+def formula(text: str) -> Expr:
+    """Reads a formula, such as `"norm(f, L2)^2 <= 1"`. Names that are not built in are parameters."""
+    if not isinstance(text, str):
+        raise InputError(f"formula needs text, not a {type(text).__name__}. Put it in quotes.")
+    exact = read_decimal(text)
+    return read(text, table_resolver(built_in_names())) if exact is None else constant(num(exact))
+
+
+def read(text: str, resolve: Resolver, parameters: Sequence[str] | None = None) -> Expr:
+    """Reads a formula. With `parameters`, it is the body of a function of those."""
+    source = plain_source(text)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(source, mode="eval")
+    except (RecursionError, MemoryError):
+        raise LimitError(_TOO_DEEP) from None
+    except (SyntaxError, ValueError) as error:
+        raise _syntax_error(source, error) from None
+    body = _Reader(source, resolve).read(tree.body, frozenset(parameters or ()), 0)
+    return body if parameters is None else Expr("lambda", tuple(parameters), (body,))
+
+
+def plain_source(text: str) -> str:
+    """The text on one line, in Python's signs. Quoted parts stay as they are."""
+    pieces = _STRING_OR_COMMENT.split(text)
+    for position in range(0, len(pieces), 2):
+        piece = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda m: "**" + m[0].translate(_SUPERSCRIPTS), pieces[position])
+        # Python refuses very long integers, but not very long decimals.
+        piece = re.sub(r"(?<![\w.])[0-9]{4000,}+(?![\w.])", r"\g<0>.", piece.translate(_TYPOGRAPHY))
+        pieces[position] = re.sub(r"\s+", " ", piece)
+    return "".join(piece or "" for piece in pieces).strip()
+
+
+def _syntax_error(source: str, error: Exception) -> InputError:
+    message = getattr(error, "msg", str(error))
+    if "too many nested" in message:
+        return LimitError(_TOO_DEEP)
+    if not source:
+        return InputError("The formula is empty. Write one.")
+    column = max((getattr(error, "offset", None) or len(source)) - 1, 0)
+    remedy = "Correct it there."
+    if re.match(r"\s*=(?!=)", source[column:]):
+        remedy = "Write == to compare."
+    elif "decimal literal" in message or re.search(
+        r"[\d)]\s*[^\W\d]|\d\s*\(", source[max(column - 2, 0) :][:5]
+    ):
+        remedy = "Write * for every product, as in 2*x."
+    near = source[max(column - 25, 0) : column + 25].replace("**", "^")
+    return InputError(f"Cannot read the formula near {near!r}: {message}. {remedy}")
+
+
+class _Reader:
+    def __init__(self, source: str, resolve: Resolver) -> None:
+        self.source = source.encode()
+        self.resolve = resolve
+
+    def _quoted(self, node: ast.expr) -> str:
+        return self.source[node.col_offset : node.end_col_offset].decode()
+
+    def _refuse(self, node: ast.expr, remedy: str = "Use numbers, names, calls and operators.") -> InputError:
+        return InputError(f"A formula cannot contain {self._quoted(node)[:60]!r}. {remedy}")
+
+    def read(self, node: ast.expr, local: frozenset[str], depth: int) -> Expr:
+        if depth > MAX_NESTING:
+            raise LimitError(_TOO_DEEP)
+
+        def part(child: ast.expr) -> Expr:
+            return self.read(child, local, depth + 1)
+
+        match node:
+            case ast.Constant():
+                return self._constant(node)
+            case ast.Name(id=name):
+                return Expr("local", name) if name in local else self.resolve(name)
+            case ast.BinOp():
+                return self._chain(node, part)
+            case ast.UnaryOp(op=ast.UAdd()):
+                return operator("*", constant(num(1)), part(node.operand))
+            case ast.UnaryOp(op=ast.USub() | ast.Not()):
+                return operator("neg" if isinstance(node.op, ast.USub) else "not", part(node.operand))
+            case ast.BoolOp():
+                return Expr("and" if isinstance(node.op, ast.And) else "or", None, map(part, node.values))
+            case ast.Compare():
+                return self._comparison(node, [part(side) for side in (node.left, *node.comparators)])
+            case ast.IfExp():
+                return Expr("if", None, map(part, (node.test, node.body, node.orelse)))
+            case ast.Call() if all(keyword.arg for keyword in node.keywords):
+                return self._call(node, part)
+            case ast.List() | ast.Tuple():
+                check_length(len(node.elts))
+                return Expr("list" if isinstance(node, ast.List) else "tuple", None, map(part, node.elts))
+            case ast.Starred():
+                return Expr("star", None, (part(node.value),))
+            case ast.Dict() if None not in node.keys:
+                pairs = zip(node.keys, node.values, strict=True)
+                return Expr("dict", None, [part(side) for pair in pairs for side in pair if side])
+            case ast.Subscript():
+                keys = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+                return Expr("index", None, map(part, (node.value, *(keys or [node.slice]))))
+            case ast.Slice():
+                bounds = (node.lower, node.upper, node.step)
+                return Expr("slice", None, [part(bound) if bound else constant(None) for bound in bounds])
+            case ast.Attribute(attr=name):
+                if name not in _ATTRIBUTES:
+                    hint = suggestion(name, _ATTRIBUTES)
+                    raise self._refuse(node, f"Only .T exists, and those of a selection.{hint}")
+                return Expr("attribute", name, (part(node.value),))
+            case ast.Lambda():
+                names = self._parameters(node)
+                return Expr("lambda", names, (self.read(node.body, local | set(names), depth + 1),))
+            case ast.ListComp() | ast.GeneratorExp():
+                return self._comprehension(node.generators, node.elt, local, depth + 1)
+            case ast.DictComp():
+                pair = ast.Tuple([node.key, node.value])
+                return Expr("dict", "pairs", (self._comprehension(node.generators, pair, local, depth + 1),))
+        raise self._refuse(node)
+
+    def _constant(self, node: ast.Constant) -> Expr:
+        value = node.value
+        if isinstance(value, bool):
+            return constant(logic.truth(value))
+        if isinstance(value, str):
+            return constant(value)
+        if isinstance(value, int):
+            return constant(num(value))
+        if isinstance(value, float):
+            return constant(num(read_decimal(self._quoted(node).replace("_", "")) or Fraction(0)))
+        raise self._refuse(node, "Values are real numbers.")
+
+    def _chain(self, node: ast.BinOp, part: Callable[[ast.expr], Expr]) -> Expr:
+        """Reads a + b - c + ... or a*b*c as one node, since a long sum is not a deep one."""
+        symbol = _BINARY.get(type(node.op))
+        if symbol is None:
+            raise self._refuse(node, "Write `and` and `or` for logic.")
+        family = {"+": (ast.Add, ast.Sub), "-": (ast.Add, ast.Sub), "*": (ast.Mult,)}.get(symbol)
+        if family is None:
+            return operator(symbol, part(node.left), part(node.right))
+        operands = []
+        current: ast.expr = node
+        while isinstance(current, ast.BinOp) and isinstance(current.op, family):
+            right = part(current.right)
+            operands.append(operator("neg", right) if isinstance(current.op, ast.Sub) else right)
+            current = current.left
+        return operator("*" if symbol == "*" else "+", part(current), *reversed(operands))
+
+    def _comparison(self, node: ast.Compare, sides: list[Expr]) -> Expr:
+        links = []
+        for op, left, right in zip(node.ops, sides, sides[1:], strict=False):
+            if isinstance(op, ast.NotIn):
+                links.append(~operator("in", left, right))
+            elif type(op) in _COMPARISONS:
+                links.append(operator(_COMPARISONS[type(op)], left, right))
+            else:
+                raise self._refuse(node, "Write == to compare.")
+        return links[0] if len(links) == 1 else Expr("and", None, links)
+
+    def _call(self, node: ast.Call, part: Callable[[ast.expr], Expr]) -> Expr:
+        names = tuple(str(keyword.arg) for keyword in node.keywords)
+        if len(set(names)) < len(names):
+            raise self._refuse(node, "Give each keyword once.")
+        return Expr(
+            "call", names, map(part, (node.func, *node.args, *(each.value for each in node.keywords)))
+        )
+
+    def _parameters(self, node: ast.Lambda) -> tuple[str, ...]:
+        given = node.args
+        names = tuple(argument.arg for argument in given.args)
+        unusual = given.posonlyargs or given.kwonlyargs or given.vararg or given.kwarg or given.defaults
+        if unusual or len(set(names)) < len(names):
+            raise self._refuse(node, "A lambda takes plain, distinct names, as in lambda x, y: x*y.")
+        return names
+
+    def _target(self, node: ast.expr) -> Any:
+        if isinstance(node, ast.Name):
+            return node.id
+        if isinstance(node, ast.Tuple | ast.List):
+            return tuple(map(self._target, node.elts))
+        raise self._refuse(node, "After `for` comes a name, or a tuple of names.")
+
+    def _comprehension(
+        self, clauses: list[ast.comprehension], element: ast.expr, local: frozenset[str], depth: int
+    ) -> Expr:
+        clause, *later = clauses
+        if clause.is_async:
+            raise self._refuse(clause.iter, "Remove `async`.")
+        target = self._target(clause.target)
+        inner = local | set(target_names(target))
+        iterable = self.read(clause.iter, local, depth)
+        tests = [self.read(test, inner, depth) for test in clause.ifs]
+        if later:
+            body = Expr("star", None, (self._comprehension(later, element, inner, depth + 1),))
+        else:
+            body = self.read(element, inner, depth)
+        return Expr("for", target, (iterable, Expr("and", None, tests) if tests else constant(TRUE), body))

@@ -1,0 +1,80 @@
+"""SymPy objects as descriptions."""
+
+from __future__ import annotations
+
+import functools
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from rkhs_verify.expressions.conversion import as_expr, where
+from rkhs_verify.expressions.descriptions import Expr, constant, operator, parameter
+from rkhs_verify.expressions.errors import InputError
+from rkhs_verify.expressions.terms import FALSE, INFINITY, MINUS_INFINITY, PI, TRUE, num
+from rkhs_verify.expressions.words import WORDS
+
+_CONSTANTS = {
+    sympy.pi: PI,
+    sympy.oo: INFINITY,
+    -sympy.oo: MINUS_INFINITY,
+    sympy.true: TRUE,
+    sympy.false: FALSE,
+}
+_OPERATORS = {sympy.Add: "+", sympy.And: "and", sympy.Or: "or"}
+_FUNCTIONS = "sin cos tan exp log Abs Min Max floor tanh sinh cosh acos erf gamma besselj besselk sinc"
+_WORD_OF = {getattr(sympy, name): name.lower() for name in _FUNCTIONS.split()}
+
+
+def from_sympy(value: Any, bound: frozenset[Any] = frozenset()) -> Expr:
+    if isinstance(value, sympy.MatrixBase):
+        return as_expr([[from_sympy(entry, bound) for entry in row] for row in value.tolist()])
+    if value in _WORD_OF:
+        return constant(WORDS[_WORD_OF[value]])
+    if isinstance(value, sympy.Rational):
+        return constant(num(Fraction(int(value.p), int(value.q))))
+    if isinstance(value, sympy.Float):
+        return as_expr(value)
+    if value in _CONSTANTS:
+        return constant(_CONSTANTS[value])
+    if value is sympy.E:
+        return WORDS["exp"](1)
+    if isinstance(value, sympy.Symbol):
+        return Expr("local", value.name) if value in bound else parameter(value.name)
+    if isinstance(value, sympy.Lambda):
+        body = from_sympy(value.expr, bound | set(value.variables))
+        return Expr("lambda", tuple(symbol.name for symbol in value.variables), (body,))
+    if isinstance(value, sympy.Piecewise) and value.args[-1].cond is sympy.true:
+        pieces = [(from_sympy(piece.cond, bound), from_sympy(piece.expr, bound)) for piece in value.args]
+        return functools.reduce(lambda rest, piece: where(*piece, rest), pieces[-2::-1], pieces[-1][1])
+    if isinstance(value, sympy.Mul | sympy.Pow):
+        return _product(value, bound)
+    return _application(value, [from_sympy(part, bound) for part in getattr(value, "args", ())])
+
+
+def _product(value: Any, bound: frozenset[Any]) -> Expr:
+    """SymPy writes sin(x)/x as sin(x)·x⁻¹, but only a quotient takes its limit."""
+    above, below = [], []
+    for factor in sympy.Mul.make_args(value):
+        if not isinstance(factor, sympy.Pow):
+            above.append(from_sympy(factor, bound))
+        elif factor.exp.is_Rational and factor.exp < 0:
+            below.append(from_sympy(factor.base, bound) ** from_sympy(-factor.exp))
+        else:
+            above.append(from_sympy(factor.base, bound) ** from_sympy(factor.exp, bound))
+    numerator = operator("*", *above) if above else as_expr(1)
+    return operator("/", numerator, operator("*", *below)) if below else numerator
+
+
+def _application(value: Any, parts: list[Expr]) -> Expr:
+    if type(value) in _OPERATORS:
+        return operator(_OPERATORS[type(value)], *parts)
+    if isinstance(value, sympy.Rel):
+        return operator(value.rel_op, *parts)
+    if isinstance(value, sympy.Not):
+        return ~parts[0]
+    if isinstance(value, sympy.Tuple):
+        return as_expr(parts)
+    if type(value) in _WORD_OF:
+        return WORDS[_WORD_OF[type(value)]](*parts)
+    raise InputError(f"SymPy's {value} is not a real formula in the names that are known here. Rewrite it.")

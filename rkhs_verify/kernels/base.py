@@ -1,0 +1,269 @@
+"""What every kernel has: a formula, a domain, and facts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rkhs_verify.expressions import arrays, binding, logic, scalars, scope
+from rkhs_verify.expressions.errors import InputError, InvalidValue, Undecided
+from rkhs_verify.expressions.functions import shared_interval
+from rkhs_verify.expressions.limits import check_length
+from rkhs_verify.expressions.scope import Definiteness
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import ABSENT, INFINITY, MINUS_INFINITY, Term, num
+from rkhs_verify.expressions.values import (
+    Described,
+    Value,
+    as_coordinates,
+    as_integer,
+    as_points,
+    as_scalar,
+    is_scalar,
+    wrong_kind,
+)
+
+Point = Sequence[Term]
+Bands = list[tuple[Term, Term]]
+
+
+class Kernel(Described):
+    """A function of two points. A subclass defines `value`, and states the facts that hold for it."""
+
+    noun = "a kernel"
+    name = "Kernel"
+    dim = 1
+    low: Term = MINUS_INFINITY
+    high: Term = INFINITY
+    """Each coordinate lies between `low` and `high`."""
+    parameters: tuple[Term, ...] = ()
+    theorem: str | None = None
+    """Why it is PSD. Without one, the prover must find a reason."""
+    strict = False
+    """With a theorem: its Gram matrix on distinct points is positive definite."""
+    bands: Bands | None = None
+    """If its spectrum is 1 where |ω| is in some intervals and 0 elsewhere: those, without overlap."""
+
+    def value(self, x: Point, y: Point) -> Term:
+        """k(x, y), from the coordinates of the two points."""
+        raise NotImplementedError
+
+    def features(self, x: Point) -> list[Term] | None:
+        """Finitely many φᵢ(x) with k(x, y) = Σ φᵢ(x) φᵢ(y), if it has them."""
+        return None
+
+    @cached_property
+    def formula(self) -> Term:
+        """The lambda of the coordinates of x, then of y. It is valid on the domain."""
+        dim = self.dim
+        return scope.traced(2 * dim, lambda *both: self.value(both[:dim], both[dim:]), self.low, self.high)
+
+    def definiteness(self, *, refute: bool) -> Definiteness:
+        if self.theorem is not None:
+            return Definiteness(True, (f"{self} is PSD: {self.theorem}.",), self.strict)
+        return scope.oracle().definiteness(self, refute=refute)
+
+    @cached_property
+    def _parts(self) -> tuple[Term, Term, Term, Term]:
+        feature_map = ABSENT
+        if scope.recording(lambda: self.features(binding.opened(self.formula)[0][: self.dim]))[0] is not None:
+            feature_map = scope.traced(
+                self.dim, lambda *x: arrays.stack(self.features(x) or []), self.low, self.high
+            )
+        bands = ABSENT if self.bands is None else arrays.matrix(self.bands)
+        return self.formula, arrays.stack(self.parameters), feature_map, bands
+
+    @property
+    def term(self) -> Term:
+        """The kernel as engines see it, with what is proved about it."""
+        known = self.definiteness(refute=False)
+        definite = known.holds is True
+        facts = arrays.KernelFacts(self.name, self.dim, definite, definite, definite and known.strict)
+        term = arrays.kernel(facts, *self._parts)
+        scope.record(KernelInUse(term, self))
+        return term
+
+    def same_as(self, other: Kernel) -> bool:
+        return self.formula is other.formula and (self.low, self.high) == (other.low, other.high)
+
+    def require_space(self) -> None:
+        """A space is only built on a kernel that is proved PSD."""
+        known = self.definiteness(refute=False)
+        known = known if known.holds else self.definiteness(refute=True)
+        if known.holds is False:
+            reason = " ".join(known.steps)
+            raise InvalidValue(f"{self} is not PSD, so it has no space. {reason} Use a PSD kernel.")
+        if not known.holds:
+            raise Undecided(f"{self} is not proved PSD, so no space is built on it. Check psd(k) first.")
+        if self.theorem is None:
+            scope.record(*map(scope.Step, known.steps))
+
+    def check_inside(self, coordinates: Point) -> None:
+        if self.low is MINUS_INFINITY and self.high is INFINITY:
+            return
+        for coordinate in coordinates:
+            inside = logic.conjunction(logic.le(self.low, coordinate), logic.le(coordinate, self.high))
+            shown = "A point" if coordinate.free else f"The point {brief(coordinate)}"
+            scope.check_argument(
+                inside,
+                f"{shown} is outside the domain of {self}, from {brief(self.low)} to {brief(self.high)}. "
+                "Use points inside it.",
+            )
+
+    def point(self, value: Value) -> list[Term]:
+        """The coordinates of one point of the domain."""
+        coordinates = as_coordinates(value, self.dim, "A kernel's point")
+        self.check_inside(coordinates)
+        return coordinates
+
+    def points(self, value: Value) -> Term:
+        """A list of points of the domain."""
+        points = as_points(value, self.dim)
+        if self.low is not MINUS_INFINITY or self.high is not INFINITY:
+            for point in arrays.items(points):
+                self.point(point)
+        return points
+
+    def gram(self, rows: Term, columns: Term | None = None) -> Term:
+        """The Gram matrix on lists that came from `points`."""
+        return arrays.gram(self.term, rows, rows if columns is None else columns)
+
+    def call(self, *arguments: Value, **keywords: Value) -> Value:
+        if keywords or len(arguments) != 2:
+            raise InputError("A kernel takes two points, as in k(x, y). For lists, use gram(k, X, Z).")
+        return binding.apply(self.formula, *self.point(arguments[0]), *self.point(arguments[1]))
+
+    def combine(self, op: str, other: Value, *, reflected: bool) -> Value:
+        if is_scalar(other):
+            if op == "^" and not reflected:
+                check_length(count := as_integer(other, "A kernel's exponent", 1))
+                return Product([self] * count)
+            if op == "*" or (op == "/" and not reflected):
+                return Multiple(as_scalar(other, "A factor") if op == "*" else 1 / other, self)
+            other = Constant(as_scalar(other, "A summand"), self.dim)
+        if not isinstance(other, Kernel) or op not in ("+", "*"):
+            return None
+        pair = [other, self] if reflected else [self, other]
+        return Sum(pair) if op == "+" else Product(pair)
+
+    def equals(self, other: Value) -> Term:
+        if not isinstance(other, Kernel):
+            return super().equals(other)
+        dim, both = self.dim, Sum([self, other])
+        low, high = both.low, both.high
+        same = scope.traced(
+            2 * dim, lambda *xy: logic.eq(*[binding.apply(k.formula, *xy) for k in (self, other)]), low, high
+        )
+        return logic.everywhere(same, low, high)
+
+    def __repr__(self) -> str:
+        shown = [brief(parameter) for parameter in self.parameters] + [f"dim={self.dim}"] * (self.dim > 1)
+        return f"{self.name}({', '.join(shown)})"
+
+
+@dataclass(frozen=True)
+class KernelInUse:
+    """A record that leads the prover from a kernel's term back to the kernel."""
+
+    term: Term
+    kernel: Kernel
+
+
+class _Composite(Kernel):
+    def __init__(self, kernels: Sequence[Kernel]) -> None:
+        self.kernels = kernels
+        if len({kernel.dim for kernel in kernels}) > 1:
+            raise InvalidValue("These kernels have different dimensions. Give them the same dim.")
+        self.dim = kernels[0].dim
+        self.low, self.high = shared_interval([(kernel.low, kernel.high) for kernel in kernels])
+
+    def _values(self, x: Point, y: Point) -> list[Term]:
+        return [binding.apply(kernel.formula, *x, *y) for kernel in self.kernels]
+
+
+class Sum(_Composite):
+    def __init__(self, kernels: Sequence[Kernel]) -> None:
+        super().__init__(kernels)
+        if all(kernel.theorem for kernel in kernels):
+            self.theorem = "it is a sum of PSD kernels"
+            self.strict = any(kernel.strict for kernel in kernels)
+
+    def value(self, x: Point, y: Point) -> Term:
+        return scalars.add(*self._values(x, y))
+
+    def features(self, x: Point) -> list[Term] | None:
+        maps = [kernel.features(x) for kernel in self.kernels]
+        return None if None in maps else [feature for each in maps for feature in each or []]
+
+    def __repr__(self) -> str:
+        return f"({' + '.join(map(repr, self.kernels))})"
+
+
+class Product(_Composite):
+    def __init__(self, kernels: Sequence[Kernel]) -> None:
+        super().__init__(kernels)
+        if all(kernel.theorem for kernel in kernels):
+            self.theorem = "it is a product of PSD kernels (Schur's product theorem)"
+            self.strict = all(kernel.strict for kernel in kernels)
+
+    def value(self, x: Point, y: Point) -> Term:
+        return scalars.mul(*self._values(x, y))
+
+    def features(self, x: Point) -> list[Term] | None:
+        products = [num(1)]
+        for kernel in self.kernels:
+            factors = kernel.features(x)
+            if factors is None or len(factors) * len(products) > 200:
+                return None
+            products = [product * factor for product in products for factor in factors]
+        return products
+
+    def __repr__(self) -> str:
+        return " * ".join(map(repr, self.kernels))
+
+
+class Multiple(_Composite):
+    def __init__(self, factor: Term, kernel: Kernel) -> None:
+        super().__init__([kernel])
+        self.factor = factor
+        if kernel.theorem and scope.holds(logic.le(0, factor)):
+            self.theorem = "it is a non-negative multiple of a PSD kernel"
+            self.strict = kernel.strict and scope.holds(logic.lt(0, factor))
+
+    def value(self, x: Point, y: Point) -> Term:
+        return self.factor * self._values(x, y)[0]
+
+    def features(self, x: Point) -> list[Term] | None:
+        inner = self.kernels[0].features(x) if self.theorem else None
+        return None if inner is None else [scalars.sqrt(self.factor) * feature for feature in inner]
+
+    def __repr__(self) -> str:
+        return f"({brief(self.factor)}) * {self.kernels[0]}"
+
+
+class Constant(Kernel):
+    def __init__(self, level: Term, dim: int) -> None:
+        self.level, self.dim = level, dim
+        if scope.holds(logic.le(0, level)):
+            self.theorem = "it is a non-negative constant"
+
+    def value(self, x: Point, y: Point) -> Term:
+        return self.level
+
+    def features(self, x: Point) -> list[Term] | None:
+        return [scalars.sqrt(self.level)] if self.theorem else None
+
+    def __repr__(self) -> str:
+        return brief(self.level)
+
+
+def as_kernel(value: Value, what: str = "The kernel") -> Kernel:
+    if not isinstance(value, Kernel):
+        raise wrong_kind(what, "a kernel", value, "Use one such as Gaussian(1), or Kernel(lambda x, y: ...).")
+    return value
+
+
+def as_dim(value: Value) -> int:
+    check_length(dim := as_integer(value, "dim", 1))
+    return dim

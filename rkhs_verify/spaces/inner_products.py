@@ -1,0 +1,99 @@
+"""Inner products: by the reproducing property, by the metric that bands share, or from formulas."""
+
+from __future__ import annotations
+
+from rkhs_verify.expressions import binding, scalars, scope
+from rkhs_verify.expressions.errors import Undecided
+from rkhs_verify.expressions.functions import Function
+from rkhs_verify.expressions.terms import ABSENT, ZERO, Term
+from rkhs_verify.kernels.bands import common_band
+from rkhs_verify.kernels.base import Kernel, Multiple
+from rkhs_verify.spaces.members import AnyMember, Expansion, Space
+from rkhs_verify.spaces.membership import inclusion, is_member, require_member
+from rkhs_verify.spaces.typed import formula_inner
+
+
+def has_l2_metric(space: Space) -> bool:
+    return not isinstance(space, Kernel) or space.bands is not None
+
+
+def inner_product(first: Function, second: Function, space: Space, user: str = "The inner product") -> Term:
+    """⟨first, second⟩, which is undefined unless both are members."""
+    for function in dict.fromkeys((first, second)):
+        require_member(function, space, user)
+    lefts, rights = _member_parts(first, space), _member_parts(second, space)
+    if first is not second:
+        return scalars.add(*[a * b * pair_product(f, g, space) for a, f in lefts for b, g in rights])
+    products = [
+        (1 if i == j else 2) * a * b * pair_product(f, g, space)
+        for i, (a, f) in enumerate(lefts)
+        for j, (b, g) in enumerate(lefts[: i + 1])
+    ]
+    return scalars.nonnegative(scalars.add(*products))
+
+
+def _member_parts(function: Function, space: Space) -> list[tuple[Term, Function]]:
+    """A member as a combination of members. Its own parts may lie outside the space, and cancel."""
+    parts = [(weight, part) for weight, part in function.parts() if weight is not ZERO]
+    outside = [weight for weight, part in parts if not is_member(part, space)]
+    if not outside or (len(outside) == 1 and 0 not in scope.oracle().signs(outside[0])):
+        return parts
+    return [(scalars.mul(), _Whole(function))]
+
+
+class _Whole(Function):
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.inherit_domain([function])
+
+    def at(self, point: Term) -> Term:
+        return self.function.at(point)
+
+
+def pair_product(f: Function, g: Function, space: Space) -> Term:
+    """⟨f, g⟩ for two members that are not combinations."""
+    if isinstance(f, Expansion) and isinstance(g, Expansion):
+        if f.kernel.bands is not None and g.kernel.bands is not None and has_l2_metric(space):
+            scope.step(
+                "Band kernels share the metric of L²: two sections meet in their common band (Plancherel)."
+            )
+            return _bilinear(f, common_band(f.kernel, g.kernel), g)
+        if isinstance(space, Kernel) and f.kernel.same_as(space) and g.kernel.same_as(space):
+            return _bilinear(f, f.kernel, g)
+    for expansion, other in ((f, g), (g, f)):
+        if isinstance(expansion, Expansion) and _reproduces(expansion.kernel, other, space):
+            scope.step(f"The reproducing property of {expansion.kernel} turns inner products into samples.")
+            return expansion.coefficients @ other.sampled(expansion.points)
+    if isinstance(space, Multiple) and space.theorem and 0 not in scope.oracle().signs(space.factor):
+        return pair_product(f, g, space.kernels[0]) / space.factor
+    if isinstance(f, AnyMember) or isinstance(g, AnyMember):
+        return _without_formula(f, g, space)
+    return formula_inner(f, g, space)
+
+
+def _reproduces(kernel: Kernel, function: Function, space: Space) -> bool:
+    if isinstance(space, Kernel) and kernel.same_as(space):
+        return True
+    return kernel.bands is not None and has_l2_metric(space) and is_member(function, kernel)
+
+
+def _bilinear(f: Expansion, kernel: Kernel, g: Expansion) -> Term:
+    matrix = kernel.gram(f.points, g.points)
+    c, d = f.coefficients, g.coefficients
+    if c.op == d.op == "solve" and c.args[0] is matrix and d.args[0] is matrix:
+        scope.step("G⁺GG⁺ = G⁺ (Penrose), so the inner product of two fits is y'G⁺z.")
+        return c.args[1] @ d
+    return c @ (matrix @ d)
+
+
+def _without_formula(f: Function, g: Function, space: Space) -> Term:
+    for expansion, other in ((f, g), (g, f)):
+        if isinstance(expansion, Expansion) and isinstance(other, AnyMember) and has_l2_metric(space):
+            # Where the member is in the expansion's space, the reproducing property applies.
+            condition = inclusion(other.kernel, expansion.kernel)
+            if condition is not None and scope.oracle().decide(condition) is None:
+                raise Undecided("The reproducing property holds on only a part of the domain.", condition)
+    dim = space.dim if isinstance(space, Kernel) else f.dim or g.dim or 1
+    sides = [side.variable if isinstance(side, AnyMember) else side.formula(dim) for side in (f, g)]
+    metric = space.term if isinstance(space, Kernel) and not has_l2_metric(space) else ABSENT
+    return binding.member_inner(sides[0], sides[1], metric)

@@ -1,0 +1,100 @@
+"""The functions that a kernel gives: sums of its sections, and an arbitrary member of its space."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rkhs_verify.expressions import arrays, binding
+from rkhs_verify.expressions.domains import Domain
+from rkhs_verify.expressions.errors import InputError
+from rkhs_verify.expressions.functions import Function
+from rkhs_verify.expressions.terms import ONE, Term
+from rkhs_verify.expressions.values import Described, Value, point_of, wrong_kind
+from rkhs_verify.kernels.base import Kernel
+
+
+class SquareIntegrable(Described):
+    noun = "the space L2"
+
+    def __repr__(self) -> str:
+        return "L2"
+
+    def __reduce__(self) -> str:
+        return "L2"
+
+
+L2 = SquareIntegrable()
+Space = Kernel | SquareIntegrable
+
+
+def as_space(value: Value) -> Space:
+    """L², or the space of a kernel that is proved PSD."""
+    if not isinstance(value, Space):
+        raise wrong_kind("The space", "a kernel or L2", value, "Write norm(f, L2) or norm(f, k).")
+    if isinstance(value, Kernel):
+        value.require_space()
+    return value
+
+
+class OnKernelDomain(Function):
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+        self.dim, self.low, self.high = kernel.dim, kernel.low, kernel.high
+
+    def call(self, *arguments: Value, **keywords: Value) -> Value:
+        point = arguments[0] if len(arguments) == 1 else None
+        if self.dim == 1 and isinstance(point, Term) and point.shape not in ((), (1,)):
+            raise InputError("A function takes one point. For a list of points, use sample(f, X).")
+        return super().call(*arguments, **keywords)
+
+
+class Expansion(OnKernelDomain):
+    """Σ cᵢ k(·, xᵢ), on points that came from `kernel.points`."""
+
+    def __init__(self, kernel: Kernel, points: Term, coefficients: Term) -> None:
+        super().__init__(kernel)
+        self.points, self.coefficients = points, coefficients
+
+    @property
+    def is_section(self) -> bool:
+        return self.coefficients is arrays.stack([ONE])
+
+    def at(self, point: Term) -> Term:
+        if self.is_section:
+            return self.kernel.call(point, arrays.items(self.points)[0])  # type: ignore[no-any-return]
+        return arrays.entry(self.sampled(arrays.stack([point_of(self.kernel.point(point))])), 0)
+
+    def sampled(self, points: Term) -> Term:
+        return self.kernel.gram(self.kernel.points(points), self.points) @ self.coefficients
+
+
+def section_at(kernel: Kernel, point: Value) -> Expansion:
+    return Expansion(kernel, arrays.stack([point_of(kernel.point(point))]), arrays.stack([ONE]))
+
+
+class AnyMember(OnKernelDomain):
+    """Stands for every function in a kernel's space at once."""
+
+    def __init__(self, variable: Term, kernel: Kernel) -> None:
+        super().__init__(kernel)
+        self.variable = variable
+
+    def at(self, point: Term) -> Term:
+        return binding.member_value(self.variable, self.kernel.term, *self.kernel.point(point))
+
+    def sampled(self, points: Term) -> Term:
+        inside = self.kernel.points(points)
+        return arrays.sample(self.formula(self.kernel.dim, self.low, self.high), inside)
+
+
+@dataclass(frozen=True)
+class Members(Domain):
+    kernel: Kernel
+
+
+@dataclass(frozen=True)
+class Membership:
+    """A record that a function is in a space, wherever the formula that recorded it is defined."""
+
+    function: Function
+    space: Space
