@@ -1,0 +1,15 @@
+"""The exact engine: limits, rational values, ranks, definiteness and closed forms."""
+
+from rkhs_verify.engines.exact.closed_forms import to_sympy
+from rkhs_verify.engines.exact.matrices import Definiteness, definiteness, rank, rational_array
+from rkhs_verify.engines.exact.quotients import remove_singularities, resolve_limit
+
+__all__ = [
+    "Definiteness",
+    "definiteness",
+    "rank",
+    "rational_array",
+    "remove_singularities",
+    "resolve_limit",
+    "to_sympy",
+]

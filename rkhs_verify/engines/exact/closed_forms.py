@@ -1,0 +1,131 @@
+"""Terms as tidy SymPy expressions. SymPy only holds the result: our own algebra has simplified it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rkhs_verify.expressions import scalars
+from rkhs_verify.expressions.algebra import Algebra, Form, Signs
+from rkhs_verify.expressions.algebra.factoring import lowest_terms
+from rkhs_verify.expressions.errors import Undecided
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import Term
+
+_MAX_SIZE = 1_000
+_MAX_COMPARED_SIZE = 60
+_NAMES = {name: name for name in (*scalars.FUNCTIONS, "besselj", "besselk")} | {
+    "abs": "Abs",
+    "min": "Min",
+    "max": "Max",
+    "add": "Add",
+    "mul": "Mul",
+    "pow": "Pow",
+    "eq": "Eq",
+    "lt": "Lt",
+    "le": "Le",
+    "not": "Not",
+    "and": "And",
+    "or": "Or",
+}
+
+
+def to_sympy(term: Term, signs: Signs | None = None) -> Any:
+    """A SymPy expression or matrix that equals the term wherever it is defined. A vector is a column.
+
+    Variables become real symbols of the same names. Raises `Undecided` if there is no short closed form.
+    """
+    import sympy
+
+    writer = _Writer(Algebra(signs), sympy)
+    if term.is_truth:
+        return writer.statement(term)
+    if not term.shape:
+        return writer.scalar(term)
+    rows = term.args if len(term.shape) == 2 else (term,)
+    if term.op == "stack" and all(row.op == "stack" for row in rows):
+        entries = [writer.scalar(entry) for row in rows for entry in row.args]
+    else:
+        entries = [writer.form(form) for form in writer.algebra.arrays.flat(term)]
+    return sympy.Matrix(term.shape[0], term.shape[1] if len(term.shape) == 2 else 1, entries)
+
+
+class _Writer:
+    def __init__(self, algebra: Algebra, sympy: Any) -> None:
+        self.algebra, self.sympy = algebra, sympy
+        self.written: dict[Term, Any] = {}
+        self.forms: dict[Form, Any] = {}
+
+    def statement(self, term: Term) -> Any:
+        verdict = self.algebra.truth(term)
+        return self.literal(term) if verdict is None else self.sympy.S(verdict)
+
+    def scalar(self, term: Term) -> Any:
+        """The normal form, unless the term was much shorter as it was written."""
+        form = self.algebra.normal(term)
+        if form.size > 2 and (cost := self._cost(term, _MAX_COMPARED_SIZE)) < _MAX_COMPARED_SIZE:
+            if 2 * cost <= self._cost(form.term(), 2 * _MAX_COMPARED_SIZE):
+                return self.literal(term)
+        return self.form(form)
+
+    def _cost(self, term: Term, limit: int) -> int:
+        """The number of nodes, or `limit` if there are more, or if the term is not plain scalar algebra."""
+        if term.op in ("guard", "nonneg"):
+            return self._cost(term.args[-1], limit)
+        if term.shape or term.op not in (*_NAMES, "num", "var", "pi", "div") or term.is_truth:
+            return limit
+        total = 1
+        for arg in term.args:
+            if total >= limit:
+                break
+            total += self._cost(arg, limit - total)
+        return total
+
+    def form(self, form: Form) -> Any:
+        if form not in self.forms:
+            if form.size > _MAX_SIZE:
+                raise Undecided(f"The closed form has over {_MAX_SIZE:,} terms. Ask for digits instead.")
+            self.forms[form] = self._tidy(lowest_terms(form) if form.below else form)
+        return self.forms[form]
+
+    def _tidy(self, form: Form) -> Any:
+        value = self.literal(form.numerator.term())
+        if form.below:
+            value = self.sympy.factor_terms(value)
+            value /= self.sympy.Mul(*[self.literal(f.term()) ** count for f, count in form.denominator])
+        return value
+
+    def literal(self, term: Term) -> Any:
+        if term not in self.written:
+            checkpoint()
+            self.written[term] = self._convert(term)
+        return self.written[term]
+
+    def _convert(self, term: Term) -> Any:
+        op, args, sympy = term.op, term.args, self.sympy
+        if op == "num":
+            return sympy.Rational(term.data.numerator, term.data.denominator)
+        if op == "var" and not term.shape:
+            return sympy.Symbol(str(term.data).partition("#")[0], real=True)
+        if op in ("pi", "true", "false"):
+            return getattr(sympy, op)
+        if op == "oo":
+            return sympy.oo * term.data
+        if op in ("guard", "nonneg"):
+            return self.literal(args[-1])
+        if op == "div":
+            return self.literal(args[0]) / self.literal(args[1])
+        if op == "where":
+            return sympy.Piecewise(
+                (self.literal(args[1]), self.statement(args[0])), (self.literal(args[2]), True)
+            )
+        if op in _NAMES and not any(arg.shape for arg in args):
+            # SymPy would decide these by floating point, and our algebra has left them open.
+            lazy = op in ("abs", "floor", "min", "max", "eq", "lt", "le")
+            options = {"evaluate": False} if lazy else {}
+            return getattr(sympy, _NAMES[op])(*map(self.literal, args), **options)
+        if op in ("limit", "matmul", "entry", "det", "trace", "rank") and not term.shape:
+            form = self.algebra.normal(term)
+            if all(generator.term is not term for generator in form.generators):
+                return self.form(form)
+        raise Undecided(f"No closed form was found for {brief(term)}. Ask for digits instead.")
