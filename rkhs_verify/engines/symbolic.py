@@ -58,7 +58,7 @@ def _algebra(signs: Signs) -> Algebra:
 
 
 def simplified(term: Term, signs: Signs, seconds: float = SECONDS) -> Term | None:
-    """The normal form of a closed scalar that is known to be defined."""
+    """The normal form of a scalar that is known to be defined."""
     return _ask(("simplify", term, seconds), lambda: _algebra(signs).simplify(term), seconds)
 
 

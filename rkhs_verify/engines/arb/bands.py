@@ -1,111 +1,87 @@
 """Gram matrices of band-limited kernels, eliminated in O(n²) operations.
 
-With s = sin ωx and c = cos ωx for each end ω of a band, (xᵢ − xⱼ)Gᵢⱼ = Σ ±(sᵢcⱼ − cᵢsⱼ)/π. A Schur complement
-keeps that form, so elimination updates only s, c and the diagonal.
+With s = sin ωx and c = cos ωx for each end ω of a band, (xᵢ − xⱼ)Gᵢⱼ = Σ ±(sᵢcⱼ − cᵢsⱼ)/π. A Schur
+complement keeps that form, so elimination updates only s, c and the diagonal.
 """
 
 from __future__ import annotations
 
-import math
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from flint import arb
 
-from rkhs_verify.engines.arb.scalars import ONE, ZERO
-from rkhs_verify.engines.arb.solvers import Solver, dot, exhausted
+from rkhs_verify.engines.arb.cholesky import Eliminated, Step, minus
+from rkhs_verify.engines.arb.scalars import ZERO, nonzero
+from rkhs_verify.engines.arb.solvers import exhausted
 from rkhs_verify.engines.walker import Rows, Vector, transposed
-from rkhs_verify.expressions.limits import checkpoint
-
-# Up to this order the factor is kept for later questions. Past it, a form needs only O(n) memory.
-_LARGEST_KEPT_ORDER = 700
 
 
 @dataclass(frozen=True)
-class _Step:
-    place: int
-    """The pivot's position among the points that were left."""
-    pivot: arb
-    ratios: Vector
-    """The column of L, on the points that are left after it."""
+class Displacement:
+    """The matrix with this diagonal, and Σ (sᵢcⱼ − cᵢsⱼ)/(nodeᵢ − nodeⱼ) off it."""
+
+    nodes: Vector
+    """Integers where the points allow it, since they subtract and divide sooner than balls."""
+    generators: list[tuple[Vector, Vector]]
+    diagonal: Vector
 
 
-class Bands(Solver):
-    """A band kernel's Gram matrix on distinct points, plus a diagonal. The sum is positive definite."""
-
-    def __init__(self, bands: Rows, points: Vector, noise: Vector) -> None:
-        self._bands, self._points, self._noise = bands, points, noise
-        self._kept: list[_Step] | None = None
-
-    def _generators(self) -> list[tuple[Vector, Vector]]:
-        generators = []
-        for band in self._bands:
-            for end, weight in zip(band, (-1 / arb.pi(), 1 / arb.pi()), strict=True):
-                if not end.is_zero():
-                    sines, cosines = transposed([(end * x).sin_cos() for x in self._points])
-                    generators.append(([weight * sine for sine in sines], cosines))
-        return generators
-
-    def _eliminate(self) -> Iterator[_Step]:
-        points, generators = list(self._points), self._generators()
-        height = sum((high - low for low, high in self._bands), ZERO) / arb.pi()
-        diagonal = [height + extra for extra in self._noise]
-        while points:
-            checkpoint()
-            # The largest pivot keeps every ratio within 1, and so keeps the balls tight.
-            place = _largest(diagonal)
-            pivot, here = diagonal.pop(place), points.pop(place)
-            if not pivot > ZERO:
-                raise exhausted(len(self._points) - len(points) - 1, len(self._points))
-            tops = [(sines.pop(place), cosines.pop(place)) for sines, cosines in generators]
-            crossed: Vector = []
-            for (sines, cosines), (sine, cosine) in zip(generators, tops, strict=True):
-                a, b = cosine / pivot, sine / pivot
-                part = [s * a - c * b for s, c in zip(sines, cosines, strict=True)]
-                crossed = [u + v for u, v in zip(crossed, part, strict=True)] if crossed else part
-            ratios = [top / (x - here) for top, x in zip(crossed, points, strict=True)]
-            generators = [
-                (_minus(sines, ratios, sine), _minus(cosines, ratios, cosine))
-                for (sines, cosines), (sine, cosine) in zip(generators, tops, strict=True)
-            ]
-            diagonal = [d - ratio * ratio * pivot for d, ratio in zip(diagonal, ratios, strict=True)]
-            yield _Step(place, pivot, ratios)
-
-    def _steps(self, *, keep: bool = False) -> Iterator[_Step]:
-        if self._kept is None and (keep or len(self._points) <= _LARGEST_KEPT_ORDER):
-            self._kept = list(self._eliminate())
-        return self._eliminate() if self._kept is None else iter(self._kept)
-
-    def form(self, left: Vector, right: Vector) -> arb:
-        total = ZERO
-        vectors = [list(left)] if left is right else [list(left), list(right)]
-        for step in self._steps():
-            heads = [vector.pop(step.place) for vector in vectors]
-            total += heads[0] * heads[-1] / step.pivot
-            vectors = [_minus(v, step.ratios, head) for v, head in zip(vectors, heads, strict=True)]
-        return total
-
-    def solve(self, right: Rows) -> Rows:
-        steps = list(self._steps(keep=True))
-        columns = []
-        for vector in transposed(right):
-            checkpoint()
-            heads = []
-            for step in steps:
-                heads.append(vector.pop(step.place))
-                vector = _minus(vector, step.ratios, heads[-1])
-            for step in reversed(steps):
-                vector.insert(step.place, heads.pop() / step.pivot - dot(step.ratios, vector))
-            columns.append(vector)
-        return transposed(columns)
-
-    def det(self) -> arb:
-        return math.prod((step.pivot for step in self._steps()), start=ONE)
+def displacement(bands: Rows, nodes: Vector, unit: int, noise: Vector) -> Displacement:
+    """A band kernel's Gram matrix on the distinct points nodes/unit, plus the diagonal `noise`."""
+    generators = []
+    for band in bands:
+        for end, weight in zip(band, (-unit / arb.pi(), unit / arb.pi()), strict=True):
+            if not end.is_zero():
+                sines, cosines = transposed([(end * node / unit).sin_cos() for node in nodes])
+                generators.append(([weight * sine for sine in sines], cosines))
+    height = sum((high - low for low, high in bands), ZERO) / arb.pi()
+    return Displacement(nodes, generators, [height + extra for extra in noise])
 
 
-def _minus(vector: Vector, ratios: Vector, head: arb) -> Vector:
-    return [entry - ratio * head for entry, ratio in zip(vector, ratios, strict=True)]
+class Bands(Eliminated):
+    def __init__(self, matrix: Displacement) -> None:
+        super().__init__(len(matrix.nodes))
+        self._matrix = matrix
+
+    def _eliminate(self) -> Iterator[Step]:
+        nodes, diagonal = list(self._matrix.nodes), list(self._matrix.diagonal)
+        pairs = [_Pair(list(sines), list(cosines)) for sines, cosines in self._matrix.generators]
+        accuracy: list[int] = []
+        while nodes:
+            place, pivot = self._take_pivot(diagonal, accuracy)
+            here = nodes.pop(place)
+            heads = [pair.shear(place) for pair in pairs]
+            if not all(map(nonzero, heads)):
+                raise exhausted(accuracy, self._size)
+            # The pivot's column of the matrix is heads[0] times `column`.
+            tops = pairs[0].first
+            for pair, head in zip(pairs[1:], heads[1:], strict=True):
+                tops = minus(tops, pair.first, -head / heads[0])
+            column = [top / (node - here) for top, node in zip(tops, nodes, strict=True)]
+            scale = heads[0] / pivot
+            weight = scale * heads[0]
+            shifts = [entry * weight for entry in column]
+            pairs[0].second = list(map(operator.sub, pairs[0].second, shifts))
+            for pair, head in zip(pairs[1:], heads[1:], strict=True):
+                pair.second = minus(pair.second, column, scale * head)
+            diagonal = [d - shift * entry for d, shift, entry in zip(diagonal, shifts, column, strict=True)]
+            yield Step(place, pivot, scale, column)
 
 
-def _largest(diagonal: Vector) -> int:
-    return max(range(len(diagonal)), key=diagonal.__getitem__)
+@dataclass
+class _Pair:
+    first: Vector
+    second: Vector
+
+    def shear(self, place: int) -> arb:
+        """Removes the pivot's entries, after a change of basis that makes them (0, the result).
+
+        The change has determinant 1, so it keeps every sᵢcⱼ − cᵢsⱼ, and it saves a third of the products.
+        """
+        a, b = self.first.pop(place), self.second.pop(place)
+        if abs(a).mid() > abs(b).mid():
+            self.first, self.second, a, b = self.second, list(map(operator.neg, self.first)), b, -a
+        self.first = minus(self.first, self.second, a / b)
+        return b

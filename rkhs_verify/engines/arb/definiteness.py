@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from flint import arb, arb_mat
 
+from rkhs_verify.engines import symbolic
 from rkhs_verify.engines.arb import ranks
 from rkhs_verify.engines.arb.fast import fast_solver
-from rkhs_verify.engines.arb.points import Evaluator
+from rkhs_verify.engines.arb.points import Evaluator, quick_signs
 from rkhs_verify.engines.arb.rationals import inertia
 from rkhs_verify.engines.arb.relations import arrays_equal
 from rkhs_verify.engines.arb.scalars import ZERO
@@ -17,15 +18,34 @@ from rkhs_verify.engines.arb.solvers import dot
 from rkhs_verify.engines.arb.structure import facts
 from rkhs_verify.engines.common import require_defined
 from rkhs_verify.engines.walker import Imprecise, Rows, Vector, brief, flatten, sizes
-from rkhs_verify.expressions import arrays
+from rkhs_verify.expressions import arrays, binding
 from rkhs_verify.expressions.limits import checkpoint
-from rkhs_verify.expressions.terms import Term
+from rkhs_verify.expressions.terms import Term, variable
 
 _LARGEST_EXACT_ORDER = 100
 
 
 def is_symmetric(evaluator: Evaluator, matrix: Term) -> bool:
-    return facts(evaluator, matrix).symmetric or arrays_equal(evaluator, matrix, arrays.transpose(matrix))
+    if facts(evaluator, matrix).symmetric:
+        return True
+    if (
+        matrix.op == "gram"
+        and matrix.args[1] is matrix.args[2]
+        and _is_symmetric_formula(matrix.args[0].args[0])
+    ):
+        return True
+    return arrays_equal(evaluator, matrix, arrays.transpose(matrix))
+
+
+def _is_symmetric_formula(formula: Term) -> bool:
+    """One identity spares one for each pair of points."""
+    if not formula.total or formula.free:
+        return False
+    coordinates = [variable(f"coordinate {index}") for index in range(binding.arity(formula))]
+    x, y = coordinates[: len(coordinates) // 2], coordinates[len(coordinates) // 2 :]
+    difference = binding.apply(formula, *x, *y) - binding.apply(formula, *y, *x)
+    simple = symbolic.simplified(difference, quick_signs)
+    return simple is not None and simple.rational == 0
 
 
 @dataclass(frozen=True)

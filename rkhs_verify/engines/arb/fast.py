@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 from flint import arb
 
-from rkhs_verify.engines.arb.bands import Bands
+from rkhs_verify.engines.arb.bands import Bands, displacement
+from rkhs_verify.engines.arb.cholesky import Cholesky
 from rkhs_verify.engines.arb.markov import Markov, decay_of
 from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.engines.arb.solvers import Solver
@@ -30,11 +33,40 @@ def _choose(evaluator: Evaluator, matrix: Term) -> Solver | None:
         return None
     if known.psd and known.low == size and (solver := _structured(evaluator, matrix)) is not None:
         return solver
-    if size < _LEAST_REFINED_ORDER or evaluator.bits > _BITS_A_REFINEMENT * size:
-        return None
-    from rkhs_verify.engines.arb.refinement import refined_solver
+    if _worth_refining(evaluator, size):
+        from rkhs_verify.engines.arb.refinement import refined_solver
 
-    return refined_solver(evaluator.value(matrix))
+        if (solver := refined_solver(evaluator.value(matrix))) is not None:
+            return solver
+    return Cholesky(evaluator.value(matrix)) if known.psd and known.low == size else None
+
+
+def _worth_refining(evaluator: Evaluator, size: int) -> bool:
+    return size >= _LEAST_REFINED_ORDER and evaluator.bits <= _BITS_A_REFINEMENT * size
+
+
+def _band_solver(evaluator: Evaluator, bands: Term, points: Term, noise: Vector) -> Solver:
+    exact = evaluator.rationals.attempt(points)
+    unit = 0 if exact is None else _common_denominator(exact, evaluator.bits)
+    if exact is None or not unit:
+        return Bands(displacement(evaluator.value(bands), evaluator.value(points), 1, noise))
+    matrix = displacement(evaluator.value(bands), [int(x * unit) for x in exact], unit, noise)
+    if _worth_refining(evaluator, len(noise)):
+        from rkhs_verify.engines.arb.cauchy import separated_solver
+
+        if (solver := separated_solver(matrix, unit, min(map(arb.lower, noise)))) is not None:
+            return solver
+    return Bands(matrix)
+
+
+def _common_denominator(fractions: Vector, max_bits: int) -> int:
+    """0 if it is longer than that."""
+    common = 1
+    for fraction in fractions:
+        common = math.lcm(common, int(fraction.q))
+        if common.bit_length() > max_bits:
+            return 0
+    return common
 
 
 def _structured(evaluator: Evaluator, matrix: Term) -> Solver | None:
@@ -49,7 +81,7 @@ def _structured(evaluator: Evaluator, matrix: Term) -> Solver | None:
     if not same.complete or len(same.distinct) < len(noise):
         return None
     if kernel.args[3] is not ABSENT:
-        return Bands(evaluator.value(kernel.args[3]), evaluator.value(points), noise)
+        return _band_solver(evaluator, kernel.args[3], points, noise)
     if (decay := decay_of(kernel.args[0])) is not None:
         coefficients = [evaluator.value(coefficient) for coefficient in decay.coefficients]
         return Markov(coefficients, evaluator.value(decay.rate), evaluator.value(points), noise)

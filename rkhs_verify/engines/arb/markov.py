@@ -131,7 +131,7 @@ class Markov(Solver):
             rest = start - explained * column
             pivot = (reader * rest)[0, 0] + self._noise[index]
             if not pivot > scalars.ZERO:
-                raise exhausted(len(steps), len(points))
+                raise exhausted([step.pivot.rel_accuracy_bits() for step in steps], len(points))
             gain = rest / pivot
             explained += gain * rest.transpose()
             steps.append(_Step(index, move, pivot, gain))

@@ -5,12 +5,15 @@ from __future__ import annotations
 import operator
 from collections import Counter
 
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx
 
 from rkhs_verify.engines.walker import Imprecise, Rows, Vector, flatten
 
 _SOLVES_BEFORE_INVERTING = 4
-_MAX_GROWTH = 8
+_MAX_GROWTH = 12
+_RECENT_PIVOTS = 12
+# The pivots of a smooth kernel fall ever faster.
+_RATE_MARGIN = 1.5
 
 
 class Solver:
@@ -124,9 +127,14 @@ class Repeated(Solver):
         return arb(0)
 
 
-def exhausted(done: int, size: int) -> Imprecise:
-    """For an elimination that ran out of bits after `done` pivots: it loses them at a steady rate."""
-    growth = min(_MAX_GROWTH, 0.5 + size / max(done, 1))
+def exhausted(accuracy: list[int], size: int) -> Imprecise:
+    """For an elimination that ran out of bits, given how accurate each pivot was until then.
+
+    It predicts the bits for the next attempt from the rate at which the last pivots lost theirs.
+    """
+    recent = [min(bits, ctx.prec) for bits in accuracy[-_RECENT_PIVOTS:]] or [0]
+    rate = (recent[0] - recent[-1]) / max(1, len(recent) - 1)
+    growth = min(_MAX_GROWTH, 2 + _RATE_MARGIN * max(0, rate) * (size - len(accuracy)) / ctx.prec)
     return Imprecise(
         "A matrix is too close to singular for the precision tried.", curable=True, growth=growth
     )

@@ -93,7 +93,8 @@ def _facts(evaluator: Evaluator, matrix: Term) -> Facts:
         parts = [facts(evaluator, arg) for arg in args]
         psd = all(part.psd for part in parts)
         high = min(full, sum(part.high for part in parts))
-        return Facts(max(p.low for p in parts) if psd else 0, high, all(p.symmetric for p in parts), psd)
+        symmetric = all(part.symmetric for part in parts) or args == (args[0], arrays.transpose(args[0]))
+        return Facts(max(part.low for part in parts) if psd else 0, high, symmetric, psd)
     if op == "outer":
         return Facts(0, min(full, 1), args[0] is args[1], args[0] is args[1])
     if op == "take":

@@ -1,0 +1,168 @@
+"""Band kernels on well-separated points: refinement with exact products in float hardware.
+
+Off its diagonal the Gram matrix is built from the Cauchy matrix 1/(xᵢ − xⱼ). That is held in fixed point,
+as 16-bit limbs. Sums of products of limbs stay below 2⁵³, so BLAS computes them with no rounding at all.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import gmpy2
+import numpy
+from flint import arb, ctx
+
+from rkhs_verify.engines.arb.bands import Bands, Displacement
+from rkhs_verify.engines.arb.refinement import Floats, Refined
+from rkhs_verify.engines.arb.scalars import ZERO
+from rkhs_verify.engines.walker import Rows, Vector
+from rkhs_verify.expressions.limits import checkpoint
+
+_LIMB = 16
+_FLOAT_LIMBS = 6
+_BLOCK = 32
+_MAX_BYTES = 500 * 2**20
+_MAX_CONDITION = 10**7
+_MAX_NODE_BITS = 200
+_MAX_GRADIENT_STEPS = 1000
+
+
+def separated_solver(matrix: Displacement, unit: int, least_noise: arb) -> Refined | None:
+    """For integer nodes, if the least eigenvalue has a useful lower bound.
+
+    By Hilbert's inequality in the form of Montgomery and Vaughan, the Cauchy matrix on points at least δ
+    apart has norm at most π/δ. So each end of a band adds at most 1/δ in norm to the diagonal.
+    """
+    nodes, size = matrix.nodes, len(matrix.nodes)
+    gap = min(after - before for before, after in pairwise(sorted(nodes)))
+    reach = arb(len(matrix.generators) * unit) / gap
+    least = max((min(entry.lower() for entry in matrix.diagonal) - reach).lower(), least_noise.lower())
+    largest = (max(entry.upper() for entry in matrix.diagonal) + reach).upper()
+    spread = (max(nodes) - min(nodes)) // gap
+    limbs = (ctx.prec + size.bit_length()) // _LIMB + 1
+    affordable = size * size * (limbs + 8) < _MAX_BYTES and max(spread, gap).bit_length() < _MAX_NODE_BITS
+    if not (affordable and largest < least * _MAX_CONDITION and least > 2.0**-100 and largest < 2.0**100):
+        return None
+    product = _Product(matrix, gap, limbs)
+    return Refined(product, product.approximate_solve, least, lambda: Bands(matrix))
+
+
+class _Product:
+    """Calling it gives balls for Av."""
+
+    def __init__(self, matrix: Displacement, gap: int, limbs: int) -> None:
+        self._matrix, self._limbs = matrix, limbs
+        size = len(matrix.nodes)
+        self._order = sorted(range(size), key=matrix.nodes.__getitem__)
+        nodes = [gmpy2.mpz(matrix.nodes[index]) for index in self._order]
+        # The integers floor(top/(nodeᵢ − nodeⱼ)) just fill the limbs.
+        self._top_bits = _LIMB * limbs + gap.bit_length() - 2
+        top = gmpy2.mpz(1) << self._top_bits
+        self._blocks = []
+        self._guide = numpy.diag(self._floats(matrix.diagonal))
+        pairs = [(self._floats(sines), self._floats(cosines)) for sines, cosines in matrix.generators]
+        weights = 2.0 ** (_LIMB * numpy.arange(limbs)[-_FLOAT_LIMBS:] - self._top_bits)
+        for start in range(0, size, _BLOCK):
+            checkpoint()
+            end = min(size, start + _BLOCK)
+            rows = [[top // (nodes[i] - node) for node in nodes[:i]] for i in range(start, end)]
+            packed = numpy.frombuffer(b"".join(_pack(row, limbs, end) for row in rows), "<u2")
+            block = packed.reshape(end - start, end, limbs).transpose(0, 2, 1).copy()
+            self._blocks.append(block)
+            tops = sum(
+                numpy.outer(s[start:end], c[:end]) - numpy.outer(c[start:end], s[:end]) for s, c in pairs
+            )
+            lower = tops * (weights @ block[:, -_FLOAT_LIMBS:].astype(float))
+            self._guide[start:end, :end] += lower
+            self._guide[:end, start:end] += lower.T
+
+    def _floats(self, vector: Vector) -> Floats:
+        return numpy.array([float(vector[index]) for index in self._order])
+
+    def __call__(self, vector: Vector) -> Vector:
+        matrix = self._matrix
+        result = [d * v for d, v in zip(matrix.diagonal, vector, strict=True)]
+        for sines, cosines in matrix.generators:
+            weighted = [[a * v for a, v in zip(side, vector, strict=True)] for side in (cosines, sines)]
+            parts = zip(result, sines, cosines, *self._cauchy(weighted), strict=True)
+            result = [total + s * u - c * v for total, s, c, u, v in parts]
+        return result
+
+    def _cauchy(self, vectors: Rows) -> Rows:
+        """Balls for Σⱼ vⱼ/(nodeᵢ − nodeⱼ) over j ≠ i, for each vector v."""
+        size, limbs = len(self._order), self._limbs
+        fixed = [_FixedPoint([vector[index] for index in self._order], limbs) for vector in vectors]
+        digits = numpy.hstack([vector.digits for vector in fixed])
+        sums = numpy.zeros((size, limbs, digits.shape[1]))
+        above = numpy.zeros((limbs, size, digits.shape[1]))
+        for block in self._blocks:
+            checkpoint()
+            height, _, end = block.shape
+            entries = block.astype(float)
+            sums[end - height : end] = (entries.reshape(-1, end) @ digits[:end]).reshape(height, limbs, -1)
+            for limb in range(limbs):
+                above[limb, :end] += entries[:, limb].T @ digits[end - height : end]
+        sums -= above.transpose(1, 0, 2)
+        exact = sums.astype(numpy.int64).reshape(size, limbs, len(vectors), limbs)
+        places = numpy.zeros((size, len(vectors), 2 * limbs + 2), numpy.int64)
+        for limb in range(limbs):
+            places[:, :, limb : limb + limbs] += exact[:, limb]
+        results = []
+        for column, vector in enumerate(fixed):
+            # All the integers are below 2^(16·limbs). A quotient is off by 1 at most, an entry by `slack`.
+            worst = size * arb(2) ** (_LIMB * limbs) * (1 + vector.slack)
+            unit, error = vector.unit * arb((1, -self._top_bits)), arb(0, worst.upper())
+            result = [ZERO] * size
+            for index, total in zip(self._order, _carried(places[:, column]), strict=True):
+                result[index] = (error + total) * unit
+            results.append(result)
+        return results
+
+    def approximate_solve(self, right: Floats) -> Floats:
+        """By conjugate gradients."""
+        residual = right[self._order]
+        direction, solution = residual, numpy.zeros_like(right)
+        length = goal = residual @ residual
+        for _ in range(_MAX_GRADIENT_STEPS):
+            if length <= goal * 1e-32:
+                break
+            checkpoint()
+            image = self._guide @ direction
+            step = length / (direction @ image)
+            solution, residual = solution + step * direction, residual - step * image
+            before, length = length, residual @ residual
+            direction = residual + length / before * direction
+        return solution[numpy.argsort(self._order)]
+
+
+class _FixedPoint:
+    """Each ball lies within `slack` units of the integer whose signed limbs are a row of `digits`."""
+
+    def __init__(self, balls: Vector, limbs: int) -> None:
+        largest = max(map(arb.abs_upper, balls))
+        mantissa, exponent = largest.man_exp()
+        self.unit = arb((1, int(exponent) + mantissa.bit_length() + 1 - _LIMB * limbs))
+        scaled = [ball / self.unit for ball in balls]
+        integers = [_floor(*ball.mid().man_exp()) for ball in scaled]
+        self.slack = 1 + max(map(arb.rad, scaled))
+        sizes = numpy.frombuffer(_pack(list(map(abs, integers)), limbs, len(balls)), "<u2").reshape(-1, limbs)
+        self.digits = sizes * numpy.array([[-1.0 if integer < 0 else 1.0] for integer in integers])
+
+
+def _floor(mantissa: int, exponent: int) -> gmpy2.mpz:
+    number, shift = gmpy2.mpz(int(mantissa)), int(exponent)
+    return number << shift if shift >= 0 else number >> min(-shift, number.bit_length())
+
+
+def _pack(integers: list[gmpy2.mpz], limbs: int, count: int) -> bytes:
+    """Little-endian limbs, padded with zeros to `count` integers."""
+    packed = gmpy2.pack(integers, _LIMB * limbs) if integers else gmpy2.mpz(0)
+    return bytes(packed.to_bytes(2 * limbs * count, "little"))
+
+
+def _carried(places: numpy.ndarray[tuple[int, ...], numpy.dtype[numpy.int64]]) -> list[int]:
+    """Σₖ places[i, k]·2^(16k) for each row i. The last three places are 0, and take the carries."""
+    places = places.copy()
+    for limb in range(places.shape[1] - 1):
+        places[:, limb + 1] += places[:, limb] >> _LIMB
+    return [int.from_bytes(row.tobytes(), "little", signed=True) for row in places.astype("<u2")]
