@@ -13,7 +13,7 @@ _VOCABULARY = """
     matrix vector identity diag pinv rank det trace eigenvalues psd pd
     Sinc Band Gaussian Matern Polynomial Brownian Features Kernel Radial
     L2 section gram sample member inner norm schatten project power
-    fit fit_unbiased sic expected_error argmax argmin select
+    fit fit_unbiased pinv_update sic expected_error argmax argmin select
     features kernel_pca harmonic risk expected_risk best_queries active_learning graph_weights column
     points vectors matrices members
 """.split()  # noqa: SIM905

@@ -1,0 +1,76 @@
+"""Users' own samples: which files a formula may read, and the word that reads them."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
+from pathlib import Path
+
+from rkhs_verify.expressions import arrays
+from rkhs_verify.expressions.errors import InputError, LimitError
+from rkhs_verify.expressions.limits import MAX_DATA_FILE_BYTES
+from rkhs_verify.expressions.terms import Term, num
+from rkhs_verify.expressions.values import Value, wrong_kind
+from rkhs_verify.expressions.words import word
+
+_folder: ContextVar[Path | None] = ContextVar("data_folder", default=None)
+
+
+@contextmanager
+def data_folder(folder: str | os.PathLike[str]) -> Iterator[None]:
+    """Inside, `column` takes paths from this folder, and reads only files in or below it."""
+    token = _folder.set(Path(folder).resolve())
+    try:
+        yield
+    finally:
+        _folder.reset(token)
+
+
+def _located(file: str) -> Path:
+    folder = _folder.get()
+    if folder is None:
+        return Path(file).expanduser().resolve()
+    # A claim file that was written on Windows works everywhere.
+    path = (folder / file.replace("\\", "/")).resolve()
+    if not path.is_relative_to(folder):
+        raise InputError(
+            f"The data file {file!r} is outside the claim file's folder. Copy it into that folder."
+        )
+    return path
+
+
+@lru_cache(maxsize=64)
+def _vector(path: Path, name: str, version: tuple[int, ...]) -> Term:
+    """`version` changes with the file, so an edited file is read again."""
+    from rkhs_verify.learning.tables import read_column
+
+    return arrays.stack([num(value) for value in read_column(path, name)])
+
+
+@word(raw=("file", "name"))
+def column(file: Value, name: Value) -> Term:
+    """The exact decimals in the column of a CSV file that has this name in its header."""
+    file = os.fspath(file) if isinstance(file, os.PathLike) else file
+    for what, text in (("The file", file), ("The name", name)):
+        if not isinstance(text, str):
+            raise wrong_kind(f"{what} of a column", "text", text, 'Write column("file.csv", "name").')
+    try:
+        path = _located(file)
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{file!r} is not a regular file. Name a CSV file.")
+        if status.st_size > MAX_DATA_FILE_BYTES:
+            raise LimitError(
+                f"The data file {file!r} is past the limit of {MAX_DATA_FILE_BYTES // 10**6} MB. "
+                "Keep only the rows and columns that you need."
+            )
+        return _vector(path, name, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    except InputError:
+        raise
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read the data file {file!r}: {cause}. Check its name and place.") from None

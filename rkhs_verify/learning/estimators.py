@@ -1,0 +1,148 @@
+"""Projection learning under noise, and the error that it makes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rkhs_verify.expressions import arrays, scalars, scope
+from rkhs_verify.expressions.functions import Function, as_function, combination
+from rkhs_verify.expressions.terms import ONE, ZERO, Size, Term
+from rkhs_verify.expressions.values import Value, as_positive, as_vector, is_numeric, wrong_kind
+from rkhs_verify.expressions.words import word
+from rkhs_verify.kernels.base import Kernel
+from rkhs_verify.spaces.inner_products import inner_product
+from rkhs_verify.spaces.members import Expansion
+from rkhs_verify.spaces.membership import require_member
+from rkhs_verify.spaces.words import space_kernel
+
+
+def as_noise(value: Value, size: Size) -> Term:
+    """A variance, or the covariance matrix of `size` samples."""
+    if not (is_numeric(value) and value.shape):
+        return as_positive(value, "The noise variance", or_zero=True)
+    if len(value.shape) == 1:
+        remedy = "For one variance a point, write diag([...])."
+        raise wrong_kind("noise", "a variance or a covariance matrix", value, remedy)
+    for side in value.shape:
+        arrays.check_sizes(size, side, "The noise covariance needs a row and a column for each point")
+    scope.check_argument(
+        arrays.of_square("psd", value),
+        "The noise covariance is not symmetric and positive semidefinite. Use a matrix that is.",
+    )
+    return value  # type: ignore[no-any-return]
+
+
+def as_samples(value: Value, points: Term, user: str) -> Term:
+    samples = as_vector(value, "The samples")
+    arrays.check_sizes(points.shape[0], samples.shape[0], f"{user} needs one sample for each point")
+    return samples
+
+
+@dataclass(frozen=True)
+class Learner:
+    """The operator A*M with M = (G + γQ)⁺. `noise` is Q, or the variance s of Q = sI."""
+
+    kernel: Kernel
+    points: Term
+    gamma: Term
+    noise: Term
+
+    @classmethod
+    def checked(cls, k: Value, X: Value, gamma: Value, noise: Value) -> Learner:
+        kernel = space_kernel(k)
+        points = kernel.points(X)
+        return cls(
+            kernel, points, as_positive(gamma, "gamma", or_zero=True), as_noise(noise, points.shape[0])
+        )
+
+    @property
+    def gram(self) -> Term:
+        return self.kernel.gram(self.points)
+
+    def covariance(self, factor: Term = ONE) -> Term:
+        scaled = factor * self.noise
+        return scaled if scaled.shape else scaled * arrays.identity(self.points.shape[0])
+
+    def solve(self, right: Term) -> Term:
+        """M times a vector or a matrix."""
+        plain = self.gamma is ZERO or self.noise is ZERO
+        return arrays.solve(self.gram if plain else self.gram + self.covariance(self.gamma), right)
+
+    def fit(self, samples: Term) -> Expansion:
+        return Expansion(self.kernel, self.points, self.solve(samples))
+
+    def sic(self, samples: Term) -> Term:
+        coefficients = self.solve(samples)
+        explained = samples @ coefficients
+        if self.gamma is ZERO or self.noise is ZERO:
+            # MGM = M for M = G⁺.
+            score = -explained
+        else:
+            score = coefficients @ (self.gram @ coefficients) - 2 * explained
+        return score if self.noise is ZERO else score + 2 * _trace(self.solve(self.covariance()))
+
+    def variance(self) -> Term:
+        """E‖A*Mn‖² = tr(MGMQ), for noise n."""
+        if self.noise is ZERO:
+            return ZERO
+        return scalars.nonnegative(_trace(self.solve(self.gram) @ self.solve(self.covariance())))
+
+    def spread(self, samples: Term) -> Term:
+        """The standard deviation of `sic` under Gaussian noise around these samples.
+
+        It is y'Sy plus a constant, with S = MGM − 2M, so its variance is 4y'SQSy + 2 tr(SQSQ).
+        """
+        if self.noise is ZERO:
+            return ZERO
+
+        def form(right: Term) -> Term:
+            return self.solve(self.gram @ self.solve(right)) - 2 * self.solve(right)
+
+        slope, curvature = form(samples), form(self.covariance())
+        variance = 4 * (slope @ (self.covariance() @ slope)) + 2 * _trace(curvature @ curvature)
+        return scalars.sqrt(scalars.nonnegative(variance))
+
+
+def _trace(matrix: Term) -> Term:
+    return arrays.of_square("trace", matrix)
+
+
+@word()
+def fit(k: Value, X: Value, y: Value, gamma: Value = 0, noise: Value = 1) -> Function:
+    """Parametric projection learning: Σ cᵢ k(·, xᵢ) with c = (G + γQ)⁺y.
+
+    `noise` is the covariance matrix Q, or a variance.
+    """
+    learner = Learner.checked(k, X, gamma, noise)
+    return learner.fit(as_samples(y, learner.points, "fit"))
+
+
+@word()
+def fit_unbiased(k: Value, X: Value, y: Value, noise: Value) -> Function:
+    """Projection learning, the unbiased estimator of least variance: c = (GU⁺G)⁺GU⁺y with U = G + Q."""
+    learner = Learner.checked(k, X, ONE, noise)
+    samples, gram = as_samples(y, learner.points, "fit_unbiased"), learner.gram
+    if learner.noise.shape:
+        coefficients = arrays.solve(gram @ learner.solve(gram), gram @ learner.solve(samples))
+    else:
+        scope.step("Under white noise U = G + Q commutes with G, so (GU⁺G)⁺GU⁺ = G⁺.")
+        coefficients = arrays.solve(gram, samples)
+    return Expansion(learner.kernel, learner.points, coefficients)
+
+
+@word()
+def sic(k: Value, X: Value, y: Value, gamma: Value, noise: Value) -> Term:
+    """The subspace information criterion, y'MGMy − 2y'My + 2 tr(MQ) with M = (G + γQ)⁺."""
+    learner = Learner.checked(k, X, gamma, noise)
+    return learner.sic(as_samples(y, learner.points, "sic"))
+
+
+@word()
+def expected_error(f: Value, k: Value, X: Value, gamma: Value, noise: Value) -> Term:
+    """E‖f̂ − f‖² in the space of k, where f̂ is the fit to noisy samples of the member f."""
+    function = as_function(f, "The first argument of expected_error")
+    learner = Learner.checked(k, X, gamma, noise)
+    require_member(function, learner.kernel, "The expected error")
+    mean = learner.fit(function.sampled(learner.points))
+    bias = combination([*function.parts(), (-ONE, mean)])
+    return inner_product(bias, bias, learner.kernel) + learner.variance()

@@ -1,0 +1,228 @@
+"""Reads one column of a delimited text file, as spreadsheets and people save it."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+from typing import TextIO
+
+from rkhs_verify.expressions.errors import InputError, LimitError, suggestion
+from rkhs_verify.expressions.limits import MAX_POINTS, checkpoint
+from rkhs_verify.learning.decimals import Habits, doubtful_sign, possible_marks, value_with
+
+# A file of one column is split on a character that text does not hold, so that 1,5 stays whole.
+_NO_DELIMITER = "\x1f"
+_DELIMITERS = (_NO_DELIMITER, "\t", ";", ",", "|")
+_CODE_PAGES = (
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "cp1253",
+    "cp1254",
+    "cp1257",
+    "cp850",
+    "mac_roman",
+    "cp932",
+    "gbk",
+)
+_HEADER_LINES = 1000
+_LONGEST_LINE = 5_000_000
+_CELLS_OF_EVIDENCE = 100_000
+_SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum:?|summe:?|average:?|mean:?", re.IGNORECASE)
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a"))
+
+
+class _Problem(Exception):
+    """What is wrong with the file, and the remedy."""
+
+
+@dataclass(frozen=True)
+class _Header:
+    delimiter: str
+    line: int
+    """The line on which it ends, counted from 1."""
+    cells: list[str]
+    places: list[int]
+    """Where the wanted name stands."""
+
+    @property
+    def width(self) -> int:
+        return max(place for place, cell in enumerate(self.cells) if cell.strip()) + 1
+
+
+def read_column(path: Path, name: str) -> list[Fraction]:
+    """The numbers under a name. Every row below the header gives one, unless it is empty."""
+    try:
+        with path.open(encoding=_encoding(path), errors="surrogateescape", newline="") as file:
+            header = _find_header(file, name)
+            return _numbers(list(_data_rows(file, header)), header, name)
+    except UnicodeError:
+        raise InputError(f"{path.name!r} is cut off or damaged. Save it again as CSV in UTF-8.") from None
+    except (_Problem, LimitError) as problem:
+        kind = LimitError if isinstance(problem, LimitError) else InputError
+        raise kind(f"In {path.name!r}, {problem}") from None
+
+
+def _encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+        raise _Problem("there is a workbook or an archive, not text. Save the table as CSV.")
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if start.count(0) > len(start) / 4:
+        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
+    return "utf-8-sig"
+
+
+def _decoded(cell: str, code_page: str = _CODE_PAGES[0]) -> str:
+    """Bytes that are no UTF-8 arrive as surrogates, and are read in a legacy code page."""
+    if cell.isascii() or not re.search("[\udc80-\udcff]", cell):
+        return cell
+    return cell.encode(errors="surrogateescape").decode(code_page, errors="replace")
+
+
+def _lines(file: TextIO, delimiter: str) -> Iterator[str]:
+    file.seek(0)
+    padding = re.compile(rf'" +(?={re.escape(delimiter)}|\s*$)')
+    while line := file.readline(_LONGEST_LINE):
+        checkpoint()
+        if len(line) == _LONGEST_LINE:
+            raise LimitError(f"a line is past the limit of {_LONGEST_LINE:,} characters. Use fewer columns.")
+        line = line if line.isascii() and "\x1a" not in line else line.translate(_INVISIBLE)
+        yield padding.sub('"', line) if '" ' in line else line
+
+
+def _first_rows(file: TextIO, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    lines = itertools.islice(_lines(file, delimiter), _HEADER_LINES)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        yield from ((reader.line_num, row) for row in reader if "".join(row).strip())
+    except csv.Error:
+        return
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold()).lstrip("#")
+
+
+def _places(cells: list[str], name: str) -> list[int]:
+    """The cells with this name. Case and spaces count only if they tell two columns apart."""
+    wanted = _folded(name)
+    alike = [
+        place
+        for place, cell in enumerate(cells)
+        if any(
+            _folded(_decoded(cell, page)) == wanted for page in _CODE_PAGES[: 1 if cell.isascii() else None]
+        )
+    ]
+    return [place for place in alike if _decoded(cells[place]).strip() == name.strip()] or alike
+
+
+def _find_header(file: TextIO, name: str) -> _Header:
+    """The fullest row that holds the name, since a title may hold it too. No data may lie above it."""
+    found: list[_Header] = []
+    for delimiter in _DELIMITERS if _folded(name) else ():
+        latest = None
+        for line, cells in _first_rows(file, delimiter):
+            if latest and any(map(possible_marks, cells[latest.places[0] :][:1])):
+                break
+            if places := _places(cells, name):
+                found.append(latest := _Header(delimiter, line, cells, places))
+    if not found:
+        raise _Problem(_missing(file, name))
+    header = max(found, key=lambda each: (sum(bool(cell.strip()) for cell in each.cells), len(each.cells)))
+    if len(header.places) > 1:
+        places = " and ".join(str(place + 1) for place in header.places[:2])
+        raise _Problem(f"row {header.line} has the name {name!r} in columns {places}. Rename one.")
+    return header
+
+
+def _missing(file: TextIO, name: str) -> str:
+    rows = [
+        cells for delimiter in _DELIMITERS for _, cells in itertools.islice(_first_rows(file, delimiter), 20)
+    ]
+    named = [[_decoded(cell).strip() for cell in cells if cell.strip()] for cells in rows]
+    names = max((row for row in named if not any(map(possible_marks, row))), key=len, default=[])
+    if not names:
+        return f"no header names a column {name!r}. Put a row of names above the numbers."
+    shown = ", ".join(repr(each[:40]) for each in names[:12]) + ", ..." * (len(names) > 12)
+    hint = suggestion(name, [each for each in names if each.isprintable()])
+    return f"no column is called {name!r}.{hint} Use one of {shown}."
+
+
+def _data_rows(file: TextIO, header: _Header) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with the line on which it starts."""
+    lines = itertools.islice(_lines(file, header.delimiter), header.line, None)
+    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    line, count, width = header.line + 1, 0, header.width
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                if (count := count + 1) > MAX_POINTS:
+                    raise LimitError(f"the rows are past the limit of {MAX_POINTS:,} points. Use fewer.")
+                _check_row(line, cells, header, width)
+                yield line, cells
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        raise _Problem(f"row {line} cannot be split into cells ({error}). Check its quotes.") from None
+
+
+def _check_row(line: int, cells: list[str], header: _Header, width: int) -> None:
+    if "".join(cells[width:]).strip():
+        raise _Problem(
+            f"row {line} has more cells than the header's {width}. "
+            "Name every column, and quote any cell that holds the delimiter."
+        )
+    if _SUMMARY.fullmatch(cells[0].strip()):
+        raise _Problem(f"row {line} ({cells[0].strip()!r}) is a summary, not a sample. Remove or rename it.")
+    for inner in (inner for cell in cells if not cell.isprintable() for inner in cell.splitlines()[1:]):
+        parts = inner.split(header.delimiter)
+        if len(parts) == width > 1 and possible_marks(parts[header.places[0]]):
+            raise _Problem(f"a quote in row {line} takes in the rows below it. Close or remove that quote.")
+
+
+def _numbers(rows: list[tuple[int, list[str]]], header: _Header, name: str) -> list[Fraction]:
+    if not rows:
+        raise _Problem(f"column {name!r} has no rows below its header in row {header.line}. Add the data.")
+    place = header.places[0]
+    cells = [_decoded("".join(row[place : place + 1])).strip() for _, row in rows]
+
+    @cache
+    def habits() -> Habits:
+        own = Habits(cells)
+        everything = (_decoded(cell) for _, row in rows for cell in row)
+        return own if own.decimal else Habits(itertools.islice(everything, _CELLS_OF_EVIDENCE))
+
+    numbers = []
+    for (line, _), cell in zip(rows, cells, strict=True):
+        where = f"row {line}, column {name!r}"
+        if not cell:
+            raise _Problem(f"{where} is empty. Fill it in, or remove the row.")
+        if not (marks := possible_marks(cell)):
+            raise _Problem(
+                f"{where} holds {cell[:40]!r}, which is not a number. Correct it, or remove the row."
+            )
+        sign = doubtful_sign(cell)
+        mark = marks[0] if sign is None else habits().mark_for(sign, header.delimiter)
+        try:
+            number = None if mark is None else value_with(cell, mark)
+        except LimitError as error:
+            raise LimitError(f"{where}: {error}") from None
+        if number is None:
+            raise _Problem(
+                f"{where} holds {cell!r}, which is ambiguous: {sign!r} may mark decimals or thousands. "
+                f"Write {cell}0 or {cell.replace(str(sign), '')}."
+            )
+        numbers.append(number)
+    return numbers
