@@ -1,0 +1,1 @@
+"""Enclosures of terms over boxes of parameters: intervals, Taylor models and exact polynomials."""

@@ -1,0 +1,230 @@
+"""The image of an interval under each elementary function, and the passage between intervals and balls.
+
+An image holds the values at those points of the interval where the function is defined. Everything here
+runs at the current Arb precision.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from flint import arb, ctx, fmpq
+from gmpy2 import mpq
+
+from rkhs_verify.engines.arb.boxes import intervals
+from rkhs_verify.engines.arb.boxes.intervals import (
+    INF,
+    LINE,
+    NIL,
+    NONNEGATIVE,
+    POSITIVE,
+    UNIT,
+    WAVE,
+    Bound,
+    Interval,
+    is_finite,
+    narrowed,
+)
+
+# Bounds past 2^±this are rounded outward to 0 or ∞, so that exp(−10²⁴) never becomes a rational.
+_EXPONENT_LIMIT = 12_000
+_HUGE = mpq(2) ** _EXPONENT_LIMIT
+_TWO = mpq(2)
+
+
+def ball_of(value: Bound) -> arb:
+    return arb(fmpq(int(value.numerator), int(value.denominator)))
+
+
+def ball_around(values: Interval) -> arb:
+    """A ball that holds a bounded interval, ends included."""
+    low = ball_of(values.low)
+    return low if values.low == values.high else low.union(ball_of(values.high))
+
+
+def _lower_bound(exact: arb) -> tuple[Bound, bool]:
+    mantissa, exponent = (int(part) for part in exact.man_exp())
+    size = exponent + mantissa.bit_length()
+    if size > _EXPONENT_LIMIT + 1:
+        return (_HUGE, False) if mantissa > 0 else (-INF, True)
+    if size < -_EXPONENT_LIMIT:
+        return (NIL, True) if mantissa > 0 else (-1 / _HUGE, False)
+    return mantissa * _TWO**exponent, False
+
+
+def interval_of(ball: arb) -> Interval:
+    if not ball.is_finite():
+        return LINE
+    low, low_open = _lower_bound(ball.lower())
+    high, high_open = _lower_bound((-ball).lower())
+    return Interval(low, -high, low_open, high_open)
+
+
+def shortened(values: Interval) -> Interval:
+    """The interval with bounds that have grown very long rounded outward."""
+    low, high = values.low, values.high
+    if _too_long(low):
+        values = intervals.hull(values, interval_of(ball_of(low)))
+    if _too_long(high):
+        values = intervals.hull(values, interval_of(ball_of(high)))
+    return values
+
+
+def _too_long(bound: Bound) -> bool:
+    return (
+        is_finite(bound) and min(bound.numerator.bit_length(), bound.denominator.bit_length()) > 8 * ctx.prec
+    )
+
+
+def _increasing(
+    function: Callable[[arb], arb], domain: Interval, image: Interval, values: Interval
+) -> Interval:
+    """For a strictly increasing function from `domain` onto `image`."""
+    values = narrowed(values, domain)
+    low, high = image, image
+    if values.low != domain.low:
+        low = interval_of(function(ball_of(values.low)))
+    if values.high != domain.high:
+        high = interval_of(function(ball_of(values.high)))
+    found = Interval(low.low, high.high, low.low_open or values.low_open, high.high_open or values.high_open)
+    return narrowed(found, image)
+
+
+_OPEN_WAVE = Interval(-UNIT, UNIT, True, True)
+_log = partial(_increasing, arb.log, POSITIVE, LINE)
+
+
+def _exp(values: Interval) -> Interval:
+    reach = Interval(mpq(-_EXPONENT_LIMIT), mpq(_EXPONENT_LIMIT))
+    low = -INF if values.low < reach.low else min(values.low, reach.high)
+    high = INF if values.high > reach.high else max(values.high, reach.low)
+    wider = intervals.hull(values, Interval(low, high, True, True))
+    return _increasing(arb.exp, LINE, POSITIVE, wider)
+
+
+def _sqrt(values: Interval) -> Interval:
+    return _increasing(arb.sqrt, NONNEGATIVE, NONNEGATIVE, values)
+
+
+def _cosh(values: Interval) -> Interval:
+    return _increasing(arb.cosh, NONNEGATIVE, Interval(UNIT, INF, False, True), intervals.absolute(values))
+
+
+def _acos(values: Interval) -> Interval:
+    image = Interval(NIL, interval_of(arb.pi()).high)
+    return _increasing(lambda x: (-x).acos(), WAVE, image, intervals.negative(values))
+
+
+def _wave(function: Callable[[arb], arb], peak: float, values: Interval) -> Interval:
+    """For sin and cos, which are 1 at (peak + 2k)π, −1 halfway between, and strictly monotone elsewhere."""
+    if not values.bounded or values.width > 7:
+        return WAVE
+    ends = [(ball_of(values.low), values.low_open), (ball_of(values.high), values.high_open)]
+    images = [
+        interval_of(function(end))._replace(low_open=is_open, high_open=is_open) for end, is_open in ends
+    ]
+    found = intervals.hull(*images)
+    first, last = (interval_of(end / arb.pi() - peak) for end, _ in ends)
+    turns = Interval(first.low, last.high, True, True)
+    if not turns.bounded or turns.width > 4:
+        return WAVE
+    for turn in range(int(turns.low) - 1, int(turns.high) + 2):
+        if turns.holds(turn):
+            found = intervals.hull(found, intervals.point(-1 if turn % 2 else 1))
+    return narrowed(found, WAVE)
+
+
+_sin = partial(_wave, arb.sin, 0.5)
+_cos = partial(_wave, arb.cos, 0)
+
+
+def _tan(values: Interval) -> Interval:
+    if not values.bounded or 0 in _cos(values.closure()).signs:
+        return intervals.times(_sin(values), intervals.reciprocal(_cos(values)))
+    return _increasing(arb.tan, LINE, LINE, values)
+
+
+def _sinc(values: Interval) -> Interval:
+    size = intervals.absolute(values)
+    # sinc falls strictly on [0, 4], and is never below −0.2173.
+    if size.high <= 4:
+        image = Interval(mpq(-1, 4), UNIT)
+        return _increasing(arb.sinc, Interval(mpq(-5), NIL), image, intervals.negative(size))
+    image = Interval(mpq(-2173, 10_000), UNIT, False, not size.holds(NIL))
+    return narrowed(intervals.times(_sin(size), intervals.reciprocal(size)), image) if size.low else image
+
+
+def _gamma(values: Interval) -> Interval:
+    # Γ has its one positive minimum, 0.8856..., at 1.4616...
+    image = Interval(mpq(8856, 10_000), INF, False, True)
+    if values.low >= mpq(14_617, 10_000):
+        return _increasing(arb.gamma, LINE, image, values)
+    if values.low >= 0 and values.high <= mpq(14_616, 10_000):
+        negatives = intervals.negative(POSITIVE)
+        return _increasing(lambda x: (-x).gamma(), negatives, image, intervals.negative(values))
+    found = interval_of(ball_around(values).gamma()) if values.bounded else LINE
+    return narrowed(found, image) if values.low >= 0 else found
+
+
+def bessel(name: str, order: Interval, values: Interval) -> Interval:
+    if name == "besselk":
+        # K falls in x and grows in |ν|.
+        size = intervals.absolute(order)
+        found = POSITIVE
+        if is_finite(values.high) and values.high > 0:
+            lowest = interval_of(ball_of(values.high).bessel_k(ball_of(size.low)))
+            found = narrowed(found, Interval(lowest.low, INF, lowest.low_open, True))
+        if values.low > 0 and size.bounded:
+            highest = interval_of(ball_of(values.low).bessel_k(ball_of(size.high)))
+            found = narrowed(found, Interval(-INF, highest.high, True, highest.high_open))
+        return found
+    known = WAVE if order.low >= 0 else LINE
+    if not (order.bounded and values.bounded):
+        return known
+    return narrowed(interval_of(ball_around(values).bessel_j(ball_around(order))), known)
+
+
+def whole_power(values: Interval, exponent: int) -> Interval:
+    if exponent == 0:
+        return intervals.point(1)
+    if exponent < 0:
+        return intervals.reciprocal(whole_power(values, -exponent))
+    if exponent % 2 == 0:
+        values = intervals.absolute(values)
+    if exponent > 64:
+        return _increasing(lambda x: x**exponent, LINE, LINE, values)
+    return values._replace(low=values.low**exponent, high=values.high**exponent)
+
+
+def power(base: Interval, exponent: Interval) -> Interval:
+    if exponent.low == exponent.high and exponent.low.denominator == 1:
+        return whole_power(base, int(exponent.low))
+    whole = intervals.floor(exponent)
+    if base.low < 0 and (whole.low != whole.high or exponent.holds(whole.low)):
+        return LINE
+    found = _exp(intervals.times(exponent, _log(base)))
+    if base.holds(NIL) and exponent.high > 0:
+        found = intervals.point(0) if base.high == 0 else intervals.hull(found, intervals.point(0))
+    if base.holds(NIL) and exponent.holds(NIL):
+        found = intervals.hull(found, intervals.point(1))
+    return found
+
+
+IMAGES: dict[str, Callable[[Interval], Interval]] = {
+    "sin": _sin,
+    "cos": _cos,
+    "tan": _tan,
+    "sinc": _sinc,
+    "exp": _exp,
+    "log": _log,
+    "sqrt": _sqrt,
+    "abs": intervals.absolute,
+    "floor": intervals.floor,
+    "sinh": partial(_increasing, arb.sinh, LINE, LINE),
+    "cosh": _cosh,
+    "tanh": partial(_increasing, arb.tanh, LINE, _OPEN_WAVE),
+    "erf": partial(_increasing, arb.erf, LINE, _OPEN_WAVE),
+    "acos": _acos,
+    "gamma": _gamma,
+}

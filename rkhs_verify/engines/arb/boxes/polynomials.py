@@ -1,0 +1,102 @@
+"""Exact polynomials over the rationals: factors, shifts and isolated real roots."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeAlias
+
+from flint import fmpq, fmpq_mpoly_ctx, fmpq_poly
+
+from rkhs_verify.engines.arb.boxes import intervals
+from rkhs_verify.engines.arb.boxes.images import interval_of
+from rkhs_verify.engines.arb.boxes.intervals import Interval
+from rkhs_verify.engines.arb.context import precision
+from rkhs_verify.expressions.limits import checkpoint
+
+# The non-zero coefficient of each tuple of exponents.
+Sparse: TypeAlias = dict[tuple[int, ...], Fraction]
+# The coefficients in one variable, the constant first.
+Dense: TypeAlias = tuple[Fraction, ...]
+
+
+def _fraction(value: Any) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
+
+
+def _rational(value: Any) -> Any:
+    return fmpq(int(value.numerator), int(value.denominator))
+
+
+def _to_flint(polynomial: Sparse) -> Any:
+    ring = fmpq_mpoly_ctx.get(("x", len(next(iter(polynomial)))), "lex")
+    return ring.from_dict({powers: _rational(value) for powers, value in polynomial.items()})
+
+
+def _from_flint(polynomial: Any) -> Sparse:
+    return {tuple(map(int, powers)): _fraction(value) for powers, value in polynomial.terms()}
+
+
+def factors(polynomial: Sparse) -> tuple[Fraction, list[tuple[Sparse, int]]]:
+    """The constant and the irreducible factors, with multiplicities, of a non-zero polynomial."""
+    constant, found = _to_flint(polynomial).factor()
+    return _fraction(constant), [(_from_flint(factor), int(count)) for factor, count in found]
+
+
+def shifted(polynomial: Sparse, changes: Sequence[tuple[Any, Any]]) -> Sparse:
+    """The polynomial with each variable x replaced by offset + scale·x."""
+    converted = _to_flint(polynomial)
+    pairs = zip(changes, converted.context().gens(), strict=True)
+    return _from_flint(
+        converted.compose(*[_rational(offset) + _rational(scale) * x for (offset, scale), x in pairs])
+    )
+
+
+def _dense(polynomial: Dense) -> Any:
+    return fmpq_poly([_rational(value) for value in polynomial])
+
+
+def sign_at(polynomial: Dense, place: Any) -> int:
+    value = _dense(polynomial)(_rational(place))
+    return int(value > 0) - int(value < 0)
+
+
+class Root(NamedTuple):
+    place: Interval
+    """Holds this root, and no other root of any of the polynomials."""
+    minimal: Dense
+    of: frozenset[int]
+    """The indices of the polynomials that vanish there."""
+
+
+def real_roots(polynomials: Sequence[Dense], bits: int) -> list[Root]:
+    """The distinct real roots of non-zero polynomials, ascending, each known to at least `bits` bits."""
+    owners: dict[Dense, set[int]] = {}
+    for index, polynomial in enumerate(polynomials):
+        for factor, _ in _dense(polynomial).factor()[1]:
+            monic = factor / factor.leading_coefficient()
+            owners.setdefault(tuple(map(_fraction, monic.coeffs())), set()).add(index)
+    while True:
+        checkpoint()
+        roots = [
+            Root(place, minimal, frozenset(of))
+            for minimal, of in owners.items()
+            for place in _places(minimal, bits)
+        ]
+        roots.sort(key=lambda root: root.place.low)
+        if all(a.place.high < b.place.low for a, b in itertools.pairwise(roots)):
+            return roots
+        bits *= 2
+
+
+def _places(minimal: Dense, bits: int) -> list[Interval]:
+    if len(minimal) == 2:
+        return [intervals.point(-minimal[0])]
+    with precision(bits):
+        # FLINT gives a real root an imaginary part of exactly 0, and any other root one that excludes 0.
+        return [
+            interval_of(root.real)
+            for root, _ in _dense(minimal).numer().complex_roots()
+            if root.imag.is_zero()
+        ]

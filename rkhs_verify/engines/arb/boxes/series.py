@@ -1,0 +1,152 @@
+"""The Taylor coefficients g⁽ᵏ⁾(x)/k! of each smooth function, enclosed for every x in a ball.
+
+Each raises `NoModel` unless the function is smooth on the whole ball.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from flint import arb, arb_series, ctx
+
+from rkhs_verify.engines.arb.context import precision
+
+Coefficients = Callable[[arb, int], list[arb]]
+
+
+class NoModel(ArithmeticError):
+    """The term is not known to be smooth on the box, or the box is too wide to enclose it."""
+
+
+def require(condition: bool) -> None:
+    if not condition:
+        raise NoModel
+
+
+def _cyclic(derivatives: list[arb], count: int) -> list[arb]:
+    return [derivatives[k % len(derivatives)] / math.factorial(k) for k in range(count)]
+
+
+def _sin(x: arb, count: int) -> list[arb]:
+    sine, cosine = x.sin_cos()
+    return _cyclic([sine, cosine, -sine, -cosine], count)
+
+
+def _cos(x: arb, count: int) -> list[arb]:
+    sine, cosine = x.sin_cos()
+    return _cyclic([cosine, -sine, -cosine, sine], count)
+
+
+def _log(x: arb, count: int) -> list[arb]:
+    require(x > 0)
+    return [x.log(), *(inverse / (k + 1) for k, inverse in enumerate(reciprocal(x, count - 1)))]
+
+
+def reciprocal(x: arb, count: int) -> list[arb]:
+    require(x > 0 or x < 0)
+    inverse = 1 / x
+    terms = [inverse]
+    while len(terms) < count:
+        terms.append(-terms[-1] * inverse)
+    return terms[:count]
+
+
+def power(exponent: arb, x: arb, count: int) -> list[arb]:
+    require(x > 0)
+    terms, binomial = [], arb(1)
+    for k in range(count):
+        terms.append(binomial * x ** (exponent - k))
+        binomial = binomial * (exponent - k) / (k + 1)
+    return terms
+
+
+def _riccati(value: arb, sign: int, count: int) -> list[arb]:
+    """The solution of y' = 1 + sign·y², which is tan or tanh."""
+    terms = [value]
+    for k in range(count - 1):
+        square = sum((terms[j] * terms[k - j] for j in range(k + 1)), arb(0))
+        terms.append((sign * square + (k == 0)) / (k + 1))
+    return terms
+
+
+def _by_flint(name: str, x: arb, count: int) -> list[arb]:
+    saved, ctx.cap = ctx.cap, max(count, 2)
+    try:
+        terms = getattr(arb_series([x, 1], prec=ctx.cap), name)().coeffs()
+    finally:
+        ctx.cap = saved
+    return [*terms, *[arb(0)] * count][:count]
+
+
+def _acos(x: arb, count: int) -> list[arb]:
+    require(abs(x) < 1)
+    return _by_flint("acos", x, count)
+
+
+def _gamma(x: arb, count: int) -> list[arb]:
+    require(x > 0 or not x.contains_integer())
+    return _by_flint("gamma", x, count)
+
+
+def _sine_over(x: arb, count: int) -> list[arb]:
+    terms, previous = [], arb(0)
+    for sine in _sin(x, count):
+        previous = (sine - previous) / x
+        terms.append(previous)
+    return terms
+
+
+def _sinc(x: arb, count: int) -> list[arb]:
+    if x > 4 or x < -4:
+        return _sine_over(x, count)
+    centre = x.mid() if abs(x.mid()) > arb(2) ** -ctx.prec else arb(0)
+    if centre.is_zero():
+        terms = _sin(centre, count + 1)[1:]
+    else:
+        mantissa, exponent = centre.man_exp()
+        lost = max(0, -int(exponent) - int(mantissa).bit_length()) + 5
+        with precision(ctx.prec + count * lost):
+            terms = _sine_over(centre, count)
+    # sinc x = ∫₀¹ cos(xt) dt, so its derivative of order k + 1 is at most 1/(k + 2).
+    shift = x - centre
+    return [term + arb(0, abs(shift).upper()) / ((k + 2) * math.factorial(k)) for k, term in enumerate(terms)]
+
+
+def bessel(name: str, order: arb, x: arb, count: int) -> list[arb]:
+    """From 2J' = J_{ν−1} − J_{ν+1} and −2K' = K_{ν−1} + K_{ν+1}."""
+    require(x > 0 or (name == "besselj" and order.is_exact() and order.is_integer()))
+    values = {shift: _bessel_value(name, order + shift, x) for shift in range(1 - count, count)}
+    terms = []
+    for k in range(count):
+        signs = [(-1) ** (j if name == "besselj" else k) for j in range(k + 1)]
+        total = sum((signs[j] * math.comb(k, j) * values[2 * j - k] for j in range(k + 1)), arb(0))
+        terms.append(total / (2**k * math.factorial(k)))
+    return terms
+
+
+def _bessel_value(name: str, order: arb, x: arb) -> arb:
+    if name == "besselk":
+        return x.lower().bessel_k(order).union(x.upper().bessel_k(order))
+    if order >= 1 or (order.is_exact() and order.is_integer()):
+        # Here |J'| ≤ 1, which is far tighter than Arb's own bound on a wide ball.
+        return x.mid().bessel_j(order) + arb(0, x.rad())
+    return x.bessel_j(order)
+
+
+SERIES: dict[str, Coefficients] = {
+    "sin": _sin,
+    "cos": _cos,
+    "exp": lambda x, count: _cyclic([x.exp()], count),
+    "sinh": lambda x, count: _cyclic([x.sinh(), x.cosh()], count),
+    "cosh": lambda x, count: _cyclic([x.cosh(), x.sinh()], count),
+    "tan": lambda x, count: _riccati(x.tan(), 1, count),
+    "tanh": lambda x, count: _riccati(x.tanh(), -1, count),
+    "log": _log,
+    "sqrt": partial(power, arb(0.5)),
+    "erf": partial(_by_flint, "erf"),
+    "acos": _acos,
+    "gamma": _gamma,
+    "sinc": _sinc,
+}

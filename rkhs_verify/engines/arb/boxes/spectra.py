@@ -1,0 +1,63 @@
+"""Eigenvalues of a symmetric matrix that varies over a box, and their slopes."""
+
+from __future__ import annotations
+
+from flint import acb_mat, arb, arb_mat
+
+from rkhs_verify.engines.arb.boxes.matrices import Matrix, unit_matrix
+from rkhs_verify.engines.arb.boxes.series import require
+
+
+def _norm_bound(square: arb_mat) -> arb:
+    """The Frobenius norm, which is at least the spectral norm."""
+    return sum((entry.abs_upper() ** 2 for entry in square.entries()), arb(0)).sqrt().upper()
+
+
+def _nearly_orthogonal_eigenvectors(square: arb_mat) -> arb_mat:
+    size = square.nrows()
+    centre = square.mid()
+    _, vectors = acb_mat(centre).eig(right=True, algorithm="approx")
+    basis: list[arb_mat] = []
+    for j in range(size):
+        column = [vectors[i, j] for i in range(size)]
+        largest = max(column, key=lambda entry: abs(entry).mid())
+        vector = arb_mat(size, 1, [(entry / largest).real for entry in column])
+        for earlier in basis:
+            vector = vector - earlier * (earlier.transpose() * vector)[0, 0]
+        basis.append((vector / (vector.transpose() * vector)[0, 0].sqrt()).mid())
+    basis.sort(key=lambda vector: (vector.transpose() * centre * vector)[0, 0].mid(), reverse=True)
+    return arb_mat(size, size, [basis[j][i, 0] for i in range(size) for j in range(size)])
+
+
+def eigenvalue_jets(jet: Matrix) -> Matrix:
+    """The descending eigenvalues, as a jet of degree at most 1, by Weyl's inequality in a rotated basis."""
+    size = jet[0].nrows()
+    require(all(entry.is_finite() for part in jet for entry in part.entries()))
+    jet = [(part + part.transpose()) / 2 for part in jet]
+    basis = _nearly_orthogonal_eigenvectors(jet[0])
+    defect = _norm_bound(basis.transpose() * basis - unit_matrix(size))
+    require(defect < 0.5)
+    # Some orthogonal matrix, the polar factor, lies within `defect` of the basis.
+    basis = arb_mat(size, size, [entry + arb(0, defect) for entry in basis.entries()])
+    rotated = basis.transpose() * jet[0] * basis
+    centres = [rotated[i, i].mid() for i in range(size)]
+    spread = _norm_bound(
+        rotated - arb_mat(size, size, [c * (i == j) for i, c in enumerate(centres) for j in range(size)])
+    )
+    ordered = sorted(centres, reverse=True)
+    values = arb_mat(size, 1, [centre + arb(0, spread) for centre in ordered])
+    if len(jet) == 1:
+        return [values]
+    slopes = basis.transpose() * jet[1] * basis
+    steepest = _norm_bound(slopes)
+    found = []
+    for rank, centre in enumerate(ordered):
+        # λ' = v'A'v for a unit eigenvector v, whose angle to an axis has a sine of at most spread/gap.
+        gaps = [abs(centre - other) - spread for place, other in enumerate(ordered) if place != rank]
+        if all(gap > 2 * spread for gap in gaps):
+            sine = max(((spread / gap).upper() for gap in gaps), default=arb(0))
+            axis = centres.index(centre)
+            found.append(slopes[axis, axis] + arb(0, (2 * steepest * sine).upper()))
+        else:
+            found.append(arb(0, steepest))
+    return [values, arb_mat(size, 1, found)]

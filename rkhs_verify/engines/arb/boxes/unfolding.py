@@ -1,0 +1,99 @@
+"""Arrays that a lambda defines, and a few small matrix functions, written out in scalars."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from rkhs_verify.expressions import arrays, binding, scalars
+from rkhs_verify.expressions.errors import Undecided, Undefined
+from rkhs_verify.expressions.limits import OutOfTime, checkpoint
+from rkhs_verify.expressions.terms import Term
+
+_MOST_ENTRIES = 10_000
+
+
+def _coordinates(points: Term) -> list[list[Term]]:
+    return [arrays.items(point) if point.shape else [point] for point in arrays.items(points)]
+
+
+def _mapped(function: Term, operands: tuple[Term, ...]) -> Term:
+    if not operands[0].shape:
+        return binding.apply(function, *operands)
+    parts = zip(*(arrays.items(operand) for operand in operands), strict=True)
+    return arrays.stack([_mapped(function, part) for part in parts], operands[0].shape[1:])
+
+
+def _gram(kernel: Term, rows: Term, columns: Term) -> Term:
+    right = _coordinates(columns)
+    built = []
+    for x in _coordinates(rows):
+        checkpoint()
+        built.append(arrays.stack([binding.apply(kernel.args[0], *x, *z) for z in right]))
+    return arrays.stack(built, columns.shape[:1])
+
+
+def _two_eigenvalues(square: Term) -> Term:
+    (a, b), (_, d) = (arrays.items(row) for row in arrays.items(unfolded(square)))
+    gap = scalars.sqrt((a - d) ** 2 + 4 * b**2)
+    return arrays.stack([(a + d + gap) / 2, (a + d - gap) / 2])
+
+
+def _resolved(limit: Term) -> Term:
+    from rkhs_verify.engines import decisions, exact
+
+    if 0 not in decisions.signs(limit.args[1]):
+        return scalars.div(*limit.args[:2])
+    try:
+        return exact.resolve_limit(limit, decisions.signs)
+    except OutOfTime:
+        raise
+    except (Undecided, Undefined):
+        return limit
+
+
+def has_concrete_size(term: Term) -> bool:
+    return all(isinstance(size, int) for size in term.shape)
+
+
+@lru_cache(maxsize=512)
+def unfolded(term: Term) -> Term:
+    """An equal term whose outermost operation is plainer, or the term itself."""
+    if not has_concrete_size(term):
+        return term
+    size = 1
+    for length in term.shape:
+        size *= arrays.concrete_size(length)
+    if size > _MOST_ENTRIES:
+        return term
+    if term.op == "gram":
+        return _gram(*term.args)
+    if term.op == "sample":
+        return arrays.stack([binding.apply(term.args[0], *x) for x in _coordinates(term.args[1])])
+    if term.op == "map":
+        return _mapped(term.args[0], term.args[1:])
+    if term.op == "eigenvalues" and term.shape == (2,):
+        return _two_eigenvalues(term.args[0])
+    return _resolved(term) if term.op == "limit" else term
+
+
+def open_parts(*roots: Term) -> Iterator[Term]:
+    """Each open subterm once, arguments first, as it is when unfolded. It enters no lambda."""
+    seen: set[Term] = set()
+    pending = [(root, False) for root in reversed(roots)]
+    while pending:
+        term, expanded = pending.pop()
+        if expanded:
+            yield term
+        elif term.free and term not in seen:
+            seen.add(term)
+            plainer = unfolded(term) if term.op in UNFOLDING_OPS else term
+            if plainer is not term:
+                pending.append((plainer, False))
+                continue
+            pending.append((term, True))
+            if term.op != "lambda":
+                pending.extend((arg, False) for arg in reversed(term.args))
+
+
+UNFOLDING_OPS = frozenset({"gram", "sample", "map", "eigenvalues", "limit"})

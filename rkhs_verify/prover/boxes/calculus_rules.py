@@ -1,0 +1,166 @@
+"""Arguments from derivatives: monotonicity, constancy and convexity."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from rkhs_verify.engines.arb.boxes import images, intervals
+from rkhs_verify.engines.arb.boxes.enclosures import Enclosures
+from rkhs_verify.engines.arb.boxes.intervals import Interval
+from rkhs_verify.engines.arb.boxes.unfolding import open_parts
+from rkhs_verify.expressions import calculus
+from rkhs_verify.expressions.binding import substitute
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import Term
+from rkhs_verify.prover.boxes import contacts, numbers
+from rkhs_verify.prover.boxes.cells import WORKING_BITS, Cell, inner_point
+from rkhs_verify.prover.boxes.conditions import NIL, NONNEGATIVE, POSITIVE, scaled
+from rkhs_verify.prover.boxes.forms import attempt, without_theorems
+from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
+from rkhs_verify.prover.boxes.statements import is_defined
+from rkhs_verify.prover.region import Span
+
+
+def _is_continuous(term: Term, cell: Cell, depth: int, effort: Effort) -> bool:
+    """Whether the term is defined and continuous on the whole cell."""
+    if contacts.operations(term) & (contacts.JUMPING_OPS | {"pinv", "solve"}):
+        return False
+    powers = [part for part in open_parts(term) if part.op == "pow" and part.args[1].free]
+    if any(0 in cell.signs(part.args[0]) and cell.signs(part.args[1]) != POSITIVE for part in powers):
+        return False
+    return is_defined(term, cell, depth, effort)
+
+
+def _slope(
+    goal: Goal, term: Term, span: Span, signs: frozenset[int], depth: int, effort: Effort
+) -> Steps | None:
+    """A proof that the term is continuous on the span, and that its derivative inside has these signs."""
+    cell = goal.relaxed(span)
+    box = {variable: side.closure() for variable, side in cell.box.items()}
+    jet = Enclosures(box, WORKING_BITS).jet(term, {span.variable: 1}, 1)
+    if jet is not None and jet[1].signs <= signs and is_defined(term, cell, depth, effort):
+        return []
+    slope = attempt(lambda: calculus.derivative(term, span.variable))
+    if slope is None:
+        return None
+    inside = goal.relaxed(replace(span, low_open=True, high_open=True))
+    wanted = goal.on(slope, signs, inside)
+    if effort.show(wanted, 0) is None and wanted in effort.false:
+        return None
+    if not (_is_continuous(term, cell, depth, effort) and is_defined(slope, inside, depth, effort)):
+        return None
+    return effort.show(wanted, depth)
+
+
+def by_monotonicity(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    if goal.signs not in (POSITIVE, NONNEGATIVE):
+        return None
+    term = without_theorems(goal.term)
+    for span in goal.spans:
+        for way, end, is_open in ((1, span.low, span.low_open), (-1, span.high, span.high_open)):
+            if end.op == "oo" or span.variable not in term.free:
+                continue
+            closed = replace(span, low_open=False) if way > 0 else replace(span, high_open=False)
+            there = attempt(lambda end=end, span=span: substitute(term, {span.variable: end}))  # type: ignore[misc]
+            options = [
+                (goal.signs, NONNEGATIVE),
+                *([(NONNEGATIVE, POSITIVE)] if goal.strict and is_open else []),
+            ]
+            for at_end, rising in options if there is not None else ():
+                assert there is not None
+                face = goal.on(there, at_end, goal.relaxed())
+                if effort.show(face, 0) is None and face in effort.false:
+                    continue
+                slope = _slope(goal, term, closed, scaled(rising, way), depth - 1, effort)
+                rest = None if slope is None else effort.show(face, depth - (len(goal.spans) == 1))
+                if slope is not None and rest is not None:
+                    verb, name = "increases" if way > 0 else "decreases", brief(span.variable)
+                    sentence = (
+                        f"For {goal.place}, {brief(term)} {verb} with {name}, by the sign of its derivative, "
+                        f"and at {name} = {brief(end)} it is {'> 0' if face.strict else '≥ 0'}."
+                    )
+                    return [sentence, *slope, *rest]
+    return None
+
+
+def by_constancy(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    term = without_theorems(goal.term)
+    for span in goal.spans if goal.signs == NIL else ():
+        slope = _slope(goal, term, span, NIL, depth - 1, effort) if span.variable in term.free else None
+        if slope is None:
+            continue
+        for place in numbers.exact(numbers.simplest_fraction(_inside(span))), inner_point(span):
+            rest = effort.show(
+                goal.on(substitute(term, {span.variable: place}), NIL, goal.relaxed()), depth - 1
+            )
+            if rest is not None:
+                name = brief(span.variable)
+                sentence = (
+                    f"{brief(term)} has the derivative 0 in {name}, and is 0 at {name} = {brief(place)}."
+                )
+                return [sentence, *slope, *rest]
+    return None
+
+
+def _inside(span: Span) -> Interval:
+    low = -intervals.INF if span.low.op == "oo" else numbers.around(span.low).high
+    high = intervals.INF if span.high.op == "oo" else numbers.around(span.high).low
+    found = Interval(low, high, span.low_open, span.high_open)
+    return intervals.point(0) if found.empty else found
+
+
+def by_convexity(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """A point where the term and its gradient are exactly 0, in a box where its Hessian is positive definite."""
+    variables = [span.variable for span in goal.spans]
+    box = {variable: goal.cell.box[variable].closure() for variable in variables}
+    term = without_theorems(goal.term)
+    if len(variables) < 2 or not all(side.bounded for side in box.values()):
+        return None
+    if goal.signs not in (POSITIVE, NONNEGATIVE) or contacts.operations(term) & contacts.KINKED_OPS:
+        return None
+    point = {variable: numbers.exact(numbers.simplest_fraction(side)) for variable, side in box.items()}
+    excluded = any(not goal.cell.box[key].holds(numbers.around(value).low) for key, value in point.items())
+    if (goal.strict and not excluded) or 0 not in goal.signs_at(point):
+        return None
+    if not _is_positive_definite(_hessian(Enclosures(box, WORKING_BITS), term, variables)):
+        return None
+    gradient = attempt(lambda: [calculus.derivative(term, variable) for variable in variables])
+    if gradient is None or not all(contacts.vanishes(part, point, goal.cell) for part in (term, *gradient)):
+        return None
+    place = ", ".join(f"{brief(variable)} = {brief(value)}" for variable, value in point.items())
+    return [
+        f"At {place} the difference and its gradient are exactly 0, and for {goal.place} it is strictly convex."
+    ]
+
+
+def _hessian(values: Enclosures, term: Term, variables: list[Term]) -> list[list[Interval]]:
+    """A positive multiple of the Hessian, from second derivatives along the axes and their diagonals."""
+
+    def curvature(direction: dict[Term, int]) -> Interval:
+        jet = values.jet(term, direction, 2)
+        return jet[2] if jet and len(jet) == 3 else intervals.LINE
+
+    def entry(first: Term, second: Term) -> Interval:
+        if first is second:
+            return curvature({first: 2})
+        return intervals.minus(curvature({first: 1, second: 1}), curvature({first: 1, second: -1}))
+
+    return [[entry(first, second) for second in variables[: row + 1]] for row, first in enumerate(variables)]
+
+
+def _is_positive_definite(rows: list[list[Interval]]) -> bool:
+    """By elimination on the lower triangle."""
+    while rows:
+        (pivot,), *rest = rows
+        if not pivot.low > 0:
+            return False
+        inverse, rows = intervals.reciprocal(pivot), []
+        for index, (first, *row) in enumerate(rest):
+            products = [
+                *(intervals.times(first, other[0]) for other in rest[:index]),
+                images.whole_power(first, 2),
+            ]
+            rows.append(
+                [intervals.minus(a, intervals.times(b, inverse)) for a, b in zip(row, products, strict=True)]
+            )
+    return True

@@ -1,0 +1,169 @@
+"""The verdict on one box. It is a pure function of picklable data, so any process can give it."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from rkhs_verify.engines.arb.boxes import images, intervals
+from rkhs_verify.engines.arb.boxes.enclosures import Enclosures
+from rkhs_verify.engines.arb.boxes.intervals import LINE, Bound, Interval, is_finite
+from rkhs_verify.engines.arb.context import precision
+from rkhs_verify.expressions.terms import Term
+from rkhs_verify.prover.boxes import numbers
+from rkhs_verify.prover.boxes.conditions import Condition
+
+_MOST_BITS = 4096
+# Terms that a contact's Taylor model keeps beyond those that vanish.
+CONTACT_DEGREE = 5
+
+
+class Contact(NamedTuple):
+    """Where the variable is `place`, the term and its first `order − 1` derivatives in it are exactly 0."""
+
+    variable: Term
+    place: Term
+    order: int
+    steps: Interval
+    """Holds variable − place throughout the cell."""
+
+
+class Job(NamedTuple):
+    condition: Condition
+    assumptions: tuple[Condition, ...]
+    variables: tuple[Term, ...]
+    degree: int
+    contacts: tuple[Contact, ...] = ()
+
+
+class Box(NamedTuple):
+    sides: tuple[Interval, ...]
+    splits: tuple[int, ...]
+    bits: int
+
+    def halves(self, axis: int) -> list[Box]:
+        side = self.sides[axis]
+        cut = _cutting_place(side)
+        splits = (*self.splits[:axis], self.splits[axis] + 1, *self.splits[axis + 1 :])
+        bits = max(self.bits, 64 * (1 + max(splits) // 16))
+        parts = side._replace(high=cut, high_open=False), side._replace(low=cut, low_open=False)
+        return [Box((*self.sides[:axis], part, *self.sides[axis + 1 :]), splits, bits) for part in parts]
+
+
+class Finding(NamedTuple):
+    kind: Literal["holds", "dropped", "fails", "open"]
+    parts: tuple[Box, ...] = ()
+    """For an open box, those to examine next."""
+    point: tuple[Term, ...] = ()
+    contact: Contact | None = None
+
+
+def _cutting_place(side: Interval) -> Bound:
+    if side.low < 0 < side.high:
+        return intervals.NIL
+    if side.high <= 0:
+        return -_cutting_place(intervals.negative(side))
+    size = int(side.low).bit_length()
+    if not is_finite(side.high):
+        return intervals.UNIT * 2 ** (size if size < 6 else size + min(size // 2, 64))
+    if side.high > 64 * (side.low + 1):
+        return intervals.UNIT * 2 ** ((size + int(side.high).bit_length()) // 2)
+    # Rounding keeps the cuts short when an end is the 256-bit bound of an irrational number.
+    return intervals.point(numbers.simple_number(_central(side, 64))).low if _is_long(side) else side.middle
+
+
+def _is_long(side: Interval) -> bool:
+    return bool(side.middle.denominator * side.width > 2**40)
+
+
+def _central(side: Interval, parts: int = 2) -> Interval:
+    if not side.bounded:
+        return intervals.point(_cutting_place(side))
+    reach = side.width / (2 * parts)
+    return Interval(side.middle - reach, side.middle + reach)
+
+
+def enclose(
+    values: Enclosures, condition: Condition, job: Job
+) -> tuple[frozenset[int], list[Interval] | None]:
+    """The signs that the term may take on the box, and its slopes if they were needed."""
+    term, wanted = condition
+    signs = values.plain(term).signs
+    variables = [variable for variable in job.variables if variable in term.free]
+    if (
+        signs <= wanted
+        or not signs & wanted
+        or not all(values.box[variable].bounded for variable in variables)
+    ):
+        return signs, None
+    if len(variables) == 1:
+        found = values.taylor(term, variables[0], job.degree)
+        if found != LINE:
+            return signs & found.signs, None
+    found, slopes = values.mean_value(term, variables)
+    return signs & found.signs, slopes if len(variables) == len(job.variables) else None
+
+
+def _near_contact(job: Job, box: Box, contact: Contact) -> bool:
+    """Whether the term has a wanted sign on the box, as a power of the step from the contact times the rest."""
+    sides = dict(zip(job.variables, box.sides, strict=True))
+    side, place = sides[contact.variable], numbers.around(contact.place)
+    steps = intervals.minus(side, place)
+    if not steps.bounded or steps.magnitude > 3 * side.width:
+        return False
+    sides[contact.variable] = intervals.hull(side, place._replace(low_open=True, high_open=True))
+    degree = contact.order + max(CONTACT_DEGREE, job.degree)
+    model = Enclosures(sides, box.bits).about(job.condition.term, contact.variable, contact.place, degree)
+    if model is None or len(model[0]) <= contact.order:
+        return False
+    coefficients, steps = model[0], intervals.narrowed(intervals.minus(side, place), contact.steps)
+    order = contact.order
+    while order < len(coefficients) - 1 and coefficients[order] == intervals.point(0):
+        order += 1
+    rest = intervals.point(0)
+    for coefficient in reversed(coefficients[order:]):
+        rest = intervals.plus(intervals.times(rest, steps), coefficient)
+    with precision(box.bits):
+        return intervals.times(images.whole_power(steps, order), rest).signs <= job.condition.signs
+
+
+def examine(work: tuple[Job, Box]) -> Finding:
+    job, box = work
+    values = Enclosures(dict(zip(job.variables, box.sides, strict=True)), box.bits)
+    doubtful = False
+    for assumption in job.assumptions:
+        signs = enclose(values, assumption, job)[0]
+        if not signs & assumption.signs:
+            return Finding("dropped")
+        doubtful |= not signs <= assumption.signs
+    if doubtful:
+        facts = {term: intervals.of_signs(signs) for term, signs in job.assumptions}
+        values = Enclosures(facts | dict(values.box), box.bits)
+    signs, slopes = enclose(values, job.condition, job)
+    if signs <= job.condition.signs:
+        return Finding("holds")
+    for contact in job.contacts:
+        if _near_contact(job, box, contact):
+            return Finding("holds", contact=contact)
+    place = [intervals.point(numbers.simple_number(_central(side))) for side in box.sides]
+    there = Enclosures(dict(zip(job.variables, place, strict=True)), box.bits)
+    value = there.plain(job.condition.term)
+    if not value.signs & job.condition.signs and all(there.plain(t).signs <= s for t, s in job.assumptions):
+        return Finding("fails", point=tuple(numbers.exact(side.low) for side in place))
+    if len(value.signs) > 1 and box.bits < _MOST_BITS:
+        box = box._replace(bits=box.bits * 2)
+    return Finding("open", tuple(box.halves(_best_axis(box, None if doubtful else slopes))))
+
+
+def _best_axis(box: Box, slopes: list[Interval] | None) -> int:
+    """The side that spreads the values most, but no side is left behind for long."""
+    axes = range(len(box.sides))
+    if slopes is None or max(box.splits) > 8 + 2 * min(box.splits):
+        return min(axes, key=lambda axis: box.splits[axis])
+    spread = [slope.width * side.width for slope, side in zip(slopes, box.sides, strict=True)]
+    sway = [
+        slope.magnitude * side.width * slope.holds(intervals.NIL)
+        for slope, side in zip(slopes, box.sides, strict=True)
+        if slope.bounded
+    ]
+    scores = sway if len(sway) == len(spread) and any(sway) else spread
+    return max(axes, key=lambda axis: (scores[axis], -box.splits[axis]))

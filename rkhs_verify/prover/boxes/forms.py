@@ -1,0 +1,178 @@
+"""Normal forms of scalar terms, and their reading as polynomials in whatever atoms they hold."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import TypeVar
+
+from rkhs_verify.engines import decisions
+from rkhs_verify.engines.arb.boxes import polynomials
+from rkhs_verify.engines.arb.boxes.polynomials import Dense, Sparse
+from rkhs_verify.expressions import binding, scalars
+from rkhs_verify.expressions.algebra import Algebra, Form
+from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
+from rkhs_verify.expressions.limits import budget, checkpoint
+from rkhs_verify.expressions.terms import Term, num, subterms
+
+Signs = Callable[[Term], frozenset[int]]
+Result = TypeVar("Result")
+
+_ALGEBRA_SECONDS = 3.0
+_LARGEST_DEGREE = 2000
+_INVERTING_OPS = ("solve", "pinv", "det", "rank", "eigenvalues")
+
+
+def attempt(work: Callable[[], Result], seconds: float = _ALGEBRA_SECONDS) -> Result | None:
+    """The result, or None if there is none or it takes too long. It raises once the caller's time is up."""
+    try:
+        with budget(seconds):
+            return work()
+    except (Undecided, Undefined, LimitError):
+        checkpoint()
+        return None
+
+
+@lru_cache(maxsize=4096)
+def largest_system(term: Term) -> int:
+    """The size of the largest matrix that the term inverts or reduces."""
+    sizes = [size for part in subterms(term) if part.op in _INVERTING_OPS for size in part.args[0].shape]
+    return max((size if isinstance(size, int) else 10**9 for size in sizes), default=0)
+
+
+def algebra_with(signs: Signs, largest: int = 3) -> Algebra:
+    """An algebra that leaves alone any system larger than `largest`, whose exact solution would be huge."""
+
+    def atom(term: Term) -> Form | None:
+        return algebra.opaque(term) if largest_system(term) > largest else None
+
+    algebra = Algebra(signs, atom)
+    return algebra
+
+
+def exactly_zero(term: Term) -> bool:
+    """Whether a closed term is certainly defined and 0."""
+    try:
+        from rkhs_verify.prover import closed
+    except ImportError:
+        return attempt(lambda: decisions.sign(term), 10) == 0
+    return bool(attempt(lambda: closed.exactly_zero(term), 10))
+
+
+def closed_sign(term: Term) -> int | None:
+    signs = decisions.signs(term)
+    if len(signs) == 1:
+        return next(iter(signs))
+    return 0 if 0 in signs and exactly_zero(term) else attempt(lambda: decisions.sign(term))
+
+
+def rewritten(term: Term, change: Callable[[Term], Term | None]) -> Term:
+    """The term with each open part outside a lambda replaced by its `change`, if that is not None."""
+    done: dict[Term, Term] = {}
+
+    def visit(part: Term) -> Term:
+        if part not in done:
+            changed = part if not part.free or part.op == "lambda" else change(part)
+            if changed is None:
+                args = tuple(map(visit, part.args))
+                changed = part if args == part.args else binding.rebuild(part, args)
+            done[part] = changed
+        return done[part]
+
+    return visit(term)
+
+
+def replaced(term: Term, parts: Mapping[Term, Term]) -> Term:
+    return rewritten(term, parts.get)
+
+
+def without_theorems(term: Term) -> Term:
+    """The term without its `nonneg` marks, which are known to be true only on the region itself."""
+    return rewritten(term, lambda part: without_theorems(part.args[0]) if part.op == "nonneg" else None)
+
+
+@dataclass(frozen=True)
+class Polynomial:
+    """A polynomial with rational coefficients in some terms, its generators."""
+
+    generators: tuple[Term, ...]
+    sparse: Sparse
+
+    def term(self) -> Term:
+        return scalars.add(*[self._monomial(powers, value) for powers, value in self.sparse.items()])
+
+    def _monomial(self, powers: tuple[int, ...], value: Fraction) -> Term:
+        return scalars.mul(
+            num(value), *[base**power for base, power in zip(self.generators, powers, strict=True) if power]
+        )
+
+    def degree(self, index: int) -> int:
+        return max((powers[index] for powers in self.sparse), default=0)
+
+    def by_powers(self, index: int) -> dict[int, Term]:
+        """The coefficient of each power of one generator that occurs."""
+        groups: dict[int, Sparse] = {}
+        for powers, value in self.sparse.items():
+            groups.setdefault(powers[index], {})[(*powers[:index], 0, *powers[index + 1 :])] = value
+        return {power: Polynomial(self.generators, sparse).term() for power, sparse in groups.items()}
+
+    def dense(self, variable: Term) -> Dense | None:
+        """The coefficients, if the variable is the only generator."""
+        if self.generators != (variable,) or not self.sparse:
+            return None
+        return tuple(self.sparse.get((power,), Fraction(0)) for power in range(self.degree(0) + 1))
+
+    def factors(self) -> tuple[Fraction, list[tuple[Polynomial, int]]]:
+        if not self.generators:
+            return self.sparse[()], []
+        constant, found = polynomials.factors(self.sparse)
+        return constant, [(Polynomial(self.generators, sparse), count) for sparse, count in found]
+
+
+@dataclass(frozen=True)
+class Quotient:
+    """A normal form, as a polynomial over a product of powers of terms."""
+
+    numerator: Polynomial
+    denominator: tuple[tuple[Term, int], ...]
+
+
+def quotient_of(form: Form) -> Quotient | None:
+    """None for 0, and for a form whose degree is too high to work with."""
+    monomials = [(value, dict(powers)) for value, powers in form.numerator.monomials()]
+    atoms = list(dict.fromkeys(atom for _, powers in monomials for atom in powers))
+    generators, columns = [], []
+    denominator = [(factor.term(), count) for factor, count in form.denominator]
+    for atom in atoms:
+        exponents = [Fraction(powers.get(atom, 0)) for _, powers in monomials]
+        root = math.lcm(*(exponent.denominator for exponent in exponents))
+        lowest = min(0, *exponents)
+        generators.append(atom ** Fraction(1, root))
+        columns.append([int((exponent - lowest) * root) for exponent in exponents])
+        if lowest:
+            denominator.append((generators[-1], int(-lowest * root)))
+    if not monomials or any(max(column) > _LARGEST_DEGREE for column in columns):
+        return None
+    kept = [index for index, column in enumerate(columns) if any(column)]
+    sparse = {tuple(columns[index][row] for index in kept): value for row, (value, _) in enumerate(monomials)}
+    return Quotient(Polynomial(tuple(generators[index] for index in kept), sparse), tuple(denominator))
+
+
+def linear_in(polynomial: Polynomial, variable: Term) -> tuple[Term, Term] | None:
+    """(a, b) such that the polynomial is a·variable + b, where neither holds the variable."""
+    holders = [
+        index
+        for index, base in enumerate(polynomial.generators)
+        if variable in base.free and polynomial.degree(index)
+    ]
+    if (
+        len(holders) != 1
+        or polynomial.generators[holders[0]] is not variable
+        or polynomial.degree(holders[0]) != 1
+    ):
+        return None
+    parts = polynomial.by_powers(holders[0])
+    return parts[1], parts.get(0, num(0))

@@ -1,0 +1,205 @@
+"""One comparison on one cell, and the shared state of the attempt to prove it."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from rkhs_verify.engines.arb.boxes.enclosures import Enclosures
+from rkhs_verify.expressions.binding import substitute
+from rkhs_verify.expressions.terms import Term
+from rkhs_verify.prover.boxes import numbers
+from rkhs_verify.prover.boxes.cells import Cell, Point, inner_point, span_text
+from rkhs_verify.prover.boxes.conditions import NEGATIVE, NONPOSITIVE, Condition, scaled
+from rkhs_verify.prover.boxes.forms import Quotient, attempt, exactly_zero, largest_system
+from rkhs_verify.prover.region import Span
+
+Steps: TypeAlias = list[str]
+Spread: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
+
+_SHARES = (0.5, 0.23, 0.81, 0.37, 0.06, 0.64, 0.95)
+_MOST_CORNERS = 16
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The term has one of these signs at each point of the cell where it is defined."""
+
+    term: Term
+    signs: frozenset[int]
+    cell: Cell
+
+    def __str__(self) -> str:
+        return str(Condition(self.term, self.signs))
+
+    def on(self, term: Term, signs: frozenset[int] | None = None, cell: Cell | None = None) -> Goal:
+        return goal_of(term, signs or self.signs, cell or self.cell)
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        """Those of the cell that bear on the term's variables."""
+        linked = set(self.term.free)
+        for _ in self.cell.conditions:
+            linked.update(*(term.free for term, _ in self.cell.conditions if term.free & linked))
+        return tuple(condition for condition in self.cell.conditions if condition.term.free & linked)
+
+    @cached_property
+    def spans(self) -> tuple[Span, ...]:
+        used = self.term.free.union(*(term.free for term, _ in self.conditions))
+        return tuple(span for span in self.cell.spans if span.variable in used)
+
+    @cached_property
+    def quotient(self) -> Quotient | None:
+        return self.cell.quotient(self.term)
+
+    @property
+    def strict(self) -> bool:
+        return 0 not in self.signs
+
+    @property
+    def heavy(self) -> bool:
+        """Whether it holds a system too large for exact algebra."""
+        return largest_system(self.term) > 3
+
+    @property
+    def place(self) -> str:
+        return " and ".join([*map(span_text, self.spans), *map(str, self.conditions)])
+
+    def relaxed(self, *spans: Span) -> Cell:
+        """The cell without its conditions, and with these spans in place of their namesakes."""
+        cell = replace(self.cell, conditions=()) if self.cell.conditions else self.cell
+        for span in spans:
+            cell = cell.with_span(span)
+        return cell
+
+    def trial_points(self) -> Iterator[Point]:
+        """The corners that belong to the cell, then a few points inside it."""
+        ends = [closed_ends(span) or [inner_point(span)] for span in self.spans]
+        for corner in itertools.islice(itertools.product(*ends), _MOST_CORNERS):
+            yield {span.variable: value for span, value in zip(self.spans, corner, strict=True)}
+        for turn in range(2 if self.heavy else len(_SHARES)):
+            yield self.scattered_point(turn)
+
+    def scattered_point(self, turn: int) -> Point:
+        return {
+            span.variable: inner_point(span, _SHARES[(turn * (axis + 1) + axis) % len(_SHARES)])
+            for axis, span in enumerate(self.spans)
+        }
+
+    def signs_at(self, point: Point) -> frozenset[int]:
+        return enclosures_at(point).plain(self.term).signs
+
+    def fails_at(self, point: Point) -> bool:
+        """Whether the comparison seems false there. This only ever ends an attempt, or suggests a witness."""
+        values = enclosures_at(point)
+        found = values.plain(self.term)
+        if found.signs <= self.signs or not all(
+            values.plain(term).signs <= signs for term, signs in self.conditions
+        ):
+            return False
+        if not found.signs & self.signs:
+            return True
+        if not (self.strict and found.width < 1e-30):
+            return False
+        value = attempt(lambda: substitute(self.term, point))
+        return value is not None and not value.free and exactly_zero(value)
+
+
+def closed_ends(span: Span) -> list[Term]:
+    ends = ((span.low, span.low_open), (span.high, span.high_open))
+    return [end for end, is_open in ends if end.op != "oo" and not is_open]
+
+
+def enclosures_at(point: Point) -> Enclosures:
+    return Enclosures({variable: numbers.around(value) for variable, value in point.items()}, numbers.BITS)
+
+
+def goal_of(term: Term, signs: frozenset[int], cell: Cell) -> Goal:
+    """The goal, turned round if need be so that it asks for > 0, ≥ 0, = 0 or ≠ 0."""
+    if signs in (NEGATIVE, NONPOSITIVE):
+        term, signs = -term, scaled(signs, -1)
+    return Goal(term, signs, cell.covering([term]))
+
+
+@dataclass
+class Effort:
+    """What one attempt has learnt, and what it may still spend. Counts bound it, so that runs repeat."""
+
+    ladder: Callable[[Goal, int, Effort], Steps | None]
+    propose: Callable[[Point], None] = lambda point: None
+    """Takes a point of the region where the claim may fail."""
+    spread: Spread | None = None
+    first_boxes: int = 64
+    goals_left: int = 0
+    proved: dict[Goal, Steps] = field(default_factory=dict)
+    false: dict[Goal, Point | None] = field(default_factory=dict)
+    depths_tried: dict[Goal, int] = field(default_factory=dict)
+    subdivisions: dict[Goal, Any] = field(default_factory=dict)
+    sampled: set[Goal] = field(default_factory=set)
+    solved: set[Goal] = field(default_factory=set)
+    explanations: dict[Goal, str] = field(default_factory=dict)
+    reason: str = ""
+    suspects: list[Point] = field(default_factory=list)
+
+    def show(self, goal: Goal, depth: int) -> Steps | None:
+        """The steps of a proof that nests at most `depth` arguments, or None."""
+        if goal in self.proved:
+            return self.proved[goal]
+        if goal.cell.signs(goal.term) <= goal.signs:
+            return []
+        if goal in self.false or self.depths_tried.get(goal, -1) >= depth or self.goals_left <= 0:
+            return None
+        self.goals_left -= 1
+        self.depths_tried[goal] = depth
+        steps = self.ladder(goal, depth, self)
+        if steps is not None:
+            self.proved[goal] = steps
+        elif self.goals_left <= 0:
+            del self.depths_tried[goal]
+        return steps
+
+    def same(self, goal: Goal, part: Goal, depth: int) -> Steps | None:
+        """`show`, for a goal that is another in a new form or on part of its cell, so that they fail together."""
+        steps = self.show(part, depth)
+        if steps is None:
+            self.inherit(goal, part)
+        return steps
+
+    def inherit(self, goal: Goal, part: Goal) -> None:
+        if part not in self.false:
+            return
+        if part in self.explanations:
+            self.explanations[goal] = self.explanations[part]
+        failure = self.false[part]
+        if failure is None:
+            self.false[goal] = None
+            return
+        source = part.cell.source_point(failure)
+        point = {span.variable: source[span.variable] for span in goal.spans}
+        if goal.fails_at(point):
+            self.false[goal] = point
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """For an argument that the claim does not need, whose failures suggest no witness."""
+        saved, self.propose = self.propose, lambda point: None
+        try:
+            yield
+        finally:
+            self.propose = saved
+
+    def show_all(self, goals: Sequence[Goal], depth: int, sentence: str) -> Steps | None:
+        """The sentence, then a proof of each goal."""
+        if any(self.show(goal, 0) is None and goal in self.false for goal in goals):
+            return None
+        steps = [sentence]
+        for goal in goals:
+            found = self.show(goal, depth)
+            if found is None:
+                return None
+            steps += found
+        return steps

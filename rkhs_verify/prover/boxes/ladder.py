@@ -1,0 +1,205 @@
+"""The order in which arguments are tried on one comparison."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+
+from rkhs_verify.engines.arb.boxes.enclosures import opaque_part
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.prover.boxes import calculus_rules, changes, polynomial_rules, roots
+from rkhs_verify.prover.boxes.conditions import NEGATIVE, NIL, NONZERO, POSITIVE
+from rkhs_verify.prover.boxes.forms import algebra_with, attempt, closed_sign, largest_system
+from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
+from rkhs_verify.prover.boxes.subdivision import Subdivision, hull_of
+
+Rule = Callable[[Goal, int, Effort], Steps | None]
+
+# Each round: how deeply arguments nest, how many comparisons they may meet, and how many boxes there are by then.
+_ROUNDS = ((1, 40, 0), (2, 120, 600), (4, 300, 4000), (6, 300, 40_000))
+_LARGEST_EXACT_SYSTEM = 6
+
+
+def climb(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    if not goal.term.free:
+        return _closed(goal, effort)
+    for rule in _DIRECT + (_NESTED if depth > 0 else ()):
+        checkpoint()
+        steps = rule(goal, depth, effort)
+        if steps is not None or goal in effort.false:
+            return steps
+    return None
+
+
+def _closed(goal: Goal, effort: Effort) -> Steps | None:
+    sign = closed_sign(goal.term)
+    if sign is not None and sign not in goal.signs:
+        effort.false[goal] = {}
+    return [] if sign in goal.signs else None
+
+
+def _by_trial(goal: Goal, depth: int, effort: Effort) -> None:
+    if goal not in effort.sampled:
+        effort.sampled.add(goal)
+        point = next((point for point in goal.trial_points() if goal.fails_at(point)), None)
+        if point is not None:
+            effort.false[goal] = point
+
+
+def _by_normal_form(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    simple = goal.cell.simplified(goal.term)
+    if simple.rational == 0 and 0 in goal.signs:
+        return [f"For {goal.place}, exact algebra reduces {brief(goal.term)} to 0."]
+    if simple is goal.term:
+        return None
+    if not simple.free:
+        steps = effort.same(goal, goal.on(simple), depth)
+    else:
+        steps = [] if goal.cell.signs(simple) <= goal.signs else None
+    return (
+        None
+        if steps is None
+        else [f"For {goal.place}, {brief(goal.term)} equals {brief(simple)}, so {goal}."]
+    )
+
+
+def _by_one_sign(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    for signs in (POSITIVE, NEGATIVE) if goal.signs == NONZERO else ():
+        steps = effort.show(goal.on(goal.term, signs), depth)
+        if steps is not None:
+            return steps
+    return None
+
+
+def _subdivision(goal: Goal, effort: Effort) -> Subdivision | None:
+    if goal.signs == NIL and not goal.conditions or opaque_part(goal.term) is not None or not goal.spans:
+        return None
+    if goal not in effort.subdivisions:
+        effort.subdivisions[goal] = Subdivision(goal, effort)
+    found: Subdivision = effort.subdivisions[goal]
+    return found
+
+
+def _by_few_boxes(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    subdivision = _subdivision(goal, effort) if effort.first_boxes else None
+    return None if subdivision is None else subdivision.run(effort.first_boxes * len(goal.spans))
+
+
+def _by_simpler_form(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    simple = goal.cell.simplified(goal.term)
+    if simple is goal.term or (goal.quotient and goal.quotient.denominator):
+        return None
+    steps = effort.same(goal, goal.on(simple), depth)
+    return None if steps is None else [f"{brief(goal.term)} equals {brief(simple)}.", *steps]
+
+
+def _by_exact_systems(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """Solves a system exactly after all, when enclosures cannot serve."""
+    if not 3 < largest_system(goal.term) <= _LARGEST_EXACT_SYSTEM or goal in effort.solved:
+        return None
+    effort.solved.add(goal)
+    form = attempt(lambda: algebra_with(goal.cell.signs, _LARGEST_EXACT_SYSTEM).normal(goal.term))
+    if form is None or largest_system(form.term()) > 3:
+        return None
+    goals = [*(goal.on(factor.term(), NONZERO) for factor, _ in form.denominator), goal.on(form.term())]
+    return effort.show_all(goals, depth, f"Solved exactly, {brief(goal.term)} is {brief(form.term())}.")
+
+
+def _by_remainder(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """Argues afresh on the parts of the cell that subdivision has left open."""
+    subdivision: Subdivision | None = effort.subdivisions.get(goal)
+    if subdivision is None or not subdivision.pending:
+        return None
+    clusters = subdivision.clusters()
+    for sides in clusters:
+        part = goal.on(goal.term, cell=subdivision.cell_of(sides))
+        steps = None if part == goal else effort.same(goal, part, depth - 1)
+        if steps is not None:
+            subdivision.close(sides, steps or [f"Interval arithmetic shows {part} for {part.place}."])
+        if goal in effort.false:
+            return None
+    if subdivision.pending and len(clusters) != 1:
+        sides = reduce(hull_of, (box.sides for box in subdivision.pending))
+        part = goal.on(goal.term, cell=subdivision.cell_of(sides))
+        if part != goal and (steps := effort.same(goal, part, depth - 1)) is not None:
+            subdivision.close(sides, steps)
+    return subdivision.run(0)
+
+
+_DIRECT: tuple[Rule, ...] = (
+    _by_trial,
+    _by_normal_form,
+    roots.by_roots,
+    polynomial_rules.by_coefficients,
+    polynomial_rules.by_denominators,
+    polynomial_rules.by_factors,
+    changes.by_branches,
+    _by_few_boxes,
+    calculus_rules.by_convexity,
+)
+_NESTED: tuple[Rule, ...] = (
+    _by_one_sign,
+    polynomial_rules.by_assumption,
+    changes.by_naming,
+    polynomial_rules.by_discriminant,
+    polynomial_rules.by_squaring,
+    calculus_rules.by_monotonicity,
+    _by_simpler_form,
+    changes.by_poles,
+    changes.by_order,
+    _by_remainder,
+    polynomial_rules.by_bounds,
+    changes.by_substitution,
+    calculus_rules.by_constancy,
+    _by_exact_systems,
+)
+
+
+def pursue(goal: Goal, effort: Effort) -> Steps | None:
+    """Tries everything on a comparison that the claim needs, in rounds of growing cost."""
+    if goal.cell.signs(goal.term) <= goal.signs:
+        return [f"Interval arithmetic shows {goal}" + (f" for {goal.place}." if goal.spans else ".")]
+    for depth, goals, boxes in _ROUNDS:
+        effort.goals_left = goals
+        steps = effort.show(goal, depth)
+        if steps is None and goal not in effort.false and (subdivision := _subdivision(goal, effort)):
+            steps = subdivision.run(boxes)
+        if steps is not None:
+            return steps
+        if goal in effort.false:
+            break
+    _report(goal, effort)
+    return None
+
+
+def _report(goal: Goal, effort: Effort) -> None:
+    """Proposes the places that stayed open as witnesses, and says why they did."""
+    subdivision: Subdivision | None = effort.subdivisions.get(goal)
+    clusters = subdivision.clusters() if subdivision else []
+    points = [subdivision.point_in(sides) for sides in clusters] if subdivision else []
+    if (failure := effort.false.get(goal)) is not None:
+        points = [failure]
+    for point in points:
+        effort.suspects.append(goal.cell.source_point(point))
+        effort.propose(effort.suspects[-1])
+    effort.reason = effort.explanations.get(goal) or _reason(goal, subdivision, points)
+
+
+def _reason(goal: Goal, subdivision: Subdivision | None, points: list) -> str:  # type: ignore[type-arg]
+    if (part := opaque_part(goal.term)) is not None:
+        return f"Could not show {goal}: {brief(part)} cannot be enclosed over an interval. Try fixed values."
+    if goal.signs == NIL:
+        return (
+            f"Exact algebra did not reduce {brief(goal.term)} to 0 for {goal.place}, and no enclosure can. "
+            "Try a bound on its size, or write both sides in the same functions."
+        )
+    places = [
+        ", ".join(f"{brief(key)} = {brief(value)}" for key, value in point.items()) for point in points[:3]
+    ]
+    near = f" near {' and '.join(places)}" if any(places) else ""
+    boxes = f" after {subdivision.examined} boxes" if subdivision else ""
+    return (
+        f"{goal} for {goal.place} stayed open{near}{boxes}. The two sides may touch or meet at infinity. "
+        "Try a bounded domain that keeps away from there, or leave a margin."
+    )

@@ -1,0 +1,232 @@
+"""Arguments that read a normal form as a polynomial in its atoms. Each holds point by point."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from fractions import Fraction
+
+from rkhs_verify.engines.arb.boxes import polynomials
+from rkhs_verify.engines.arb.boxes.intervals import Interval, is_finite
+from rkhs_verify.engines.arb.boxes.polynomials import Sparse
+from rkhs_verify.expressions import scalars
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import ZERO, Term
+from rkhs_verify.prover.boxes import numbers
+from rkhs_verify.prover.boxes.conditions import ANY, NIL, NONNEGATIVE, NONZERO, POSITIVE, scaled
+from rkhs_verify.prover.boxes.forms import Polynomial
+from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
+
+_MOST_COEFFICIENTS = 4000
+
+
+def polynomial_of(goal: Goal) -> Polynomial | None:
+    """The goal's term as a polynomial, if it is one and the goal is an inequality."""
+    usable = goal.quotient and not goal.quotient.denominator and goal.signs in (POSITIVE, NONNEGATIVE)
+    return goal.quotient.numerator if goal.quotient and usable else None
+
+
+def _factor_sign(
+    goal: Goal, factor: Term, *, strict: bool, depth: int, effort: Effort
+) -> tuple[int, Steps] | None:
+    """The one sign of a factor, which may also be 0 unless `strict`."""
+    for sign in (1, -1):
+        steps = effort.show(goal.on(factor, scaled(POSITIVE if strict else NONNEGATIVE, sign)), depth)
+        if steps is not None:
+            return sign, steps
+    return None
+
+
+def by_denominators(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    if not (goal.quotient and goal.quotient.denominator):
+        return None
+    signs, steps = goal.signs, []
+    for factor, count in goal.quotient.denominator:
+        found = _factor_sign(goal, factor, strict=True, depth=depth, effort=effort)
+        if found is None and (count % 2 == 0 or signs in (NIL, NONZERO)):
+            apart = effort.show(goal.on(factor, NONZERO), depth)
+            found = None if apart is None else (1, apart)
+        if found is None:
+            return None
+        signs, steps = scaled(signs, found[0] ** count), steps + found[1]
+    cleared = goal.on(goal.quotient.numerator.term(), signs)
+    rest = effort.same(goal, cleared, depth)
+    return (
+        None
+        if rest is None
+        else [*steps, f"Its denominators are never 0, so {goal} follows from {cleared}.", *rest]
+    )
+
+
+def by_factors(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    if not goal.quotient or goal.quotient.denominator or goal.signs == NIL:
+        return None
+    constant, factors = goal.quotient.numerator.factors()
+    if sum(count for _, count in factors) < 2:
+        return None
+    sign, steps, doubtful = (1 if constant > 0 else -1), [], []
+    for polynomial, count in sorted(factors, key=lambda factor: len(factor[0].sparse)):
+        factor = polynomial.term()
+        if count % 2 == 0 or goal.signs == NONZERO:
+            apart = effort.show(goal.on(factor, NONZERO), depth) if goal.strict else []
+            if apart is None:
+                effort.inherit(goal, goal.on(factor, NONZERO))
+                return None
+            steps += apart
+        elif found := _factor_sign(goal, factor, strict=goal.strict, depth=depth, effort=effort):
+            sign, steps = sign * found[0], steps + found[1]
+        else:
+            doubtful.append(factor)
+    if len(doubtful) == sum(count for _, count in factors):
+        return None
+    rest = effort.show(goal.on(scalars.mul(*doubtful), scaled(goal.signs, sign)), depth)
+    product = scalars.mul(
+        numbers.exact(constant), *[polynomial.term() ** count for polynomial, count in factors]
+    )
+    sentence = f"{brief(goal.term)} factors as {brief(product)}, and the signs of the factors give {goal}."
+    return None if rest is None else [sentence, *steps, *rest]
+
+
+def _in_bernstein_basis(sparse: Sparse, axis: int, degree: int) -> Sparse:
+    """From powers of y to the products yʲ(1 − y)ᵈ⁻ʲ."""
+    result: Sparse = {}
+    for powers, value in sparse.items():
+        power = powers[axis]
+        for j in range(power, degree + 1):
+            key = (*powers[:axis], j, *powers[axis + 1 :])
+            result[key] = result.get(key, Fraction(0)) + value * math.comb(degree - power, j - power)
+    return {powers: value for powers, value in result.items() if value}
+
+
+def _from_corner(values: Interval) -> tuple[tuple[object, object], list[bool]]:
+    """The change x = offset + scale·y that starts y at 0; and whether y can be 0, and whether it can be 1."""
+    if values.bounded:
+        return (values.low, values.width), [not values.low_open, not values.high_open]
+    if is_finite(values.low):
+        return (values.low, 1), [not values.low_open, False]
+    return (
+        ((values.high, -1), [not values.high_open, False])
+        if is_finite(values.high)
+        else ((0, 1), [True, False])
+    )
+
+
+def by_coefficients(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    polynomial = polynomial_of(goal)
+    if polynomial is None or not polynomial.generators:
+        return None
+    degrees = [polynomial.degree(axis) for axis in range(len(polynomial.generators))]
+    if math.prod(degree + 1 for degree in degrees) > _MOST_COEFFICIENTS:
+        return None
+    ranges = [goal.cell.enclosures.plain(generator) for generator in polynomial.generators]
+    changes, reached = zip(*map(_from_corner, ranges), strict=True)
+    sparse = polynomials.shifted(polynomial.sparse, changes)
+    for axis, values in enumerate(ranges):
+        if values.bounded:
+            sparse = _in_bernstein_basis(sparse, axis, degrees[axis])
+        elif not (is_finite(values.low) or is_finite(values.high)) and any(
+            powers[axis] % 2 for powers in sparse
+        ):
+            return None
+    if any(value < 0 for value in sparse.values()):
+        return None
+    # At a corner only the terms with the extreme power of each variable are left.
+    extremes = [
+        [power for power, is_reached in zip((0, degree), ends, strict=True) if is_reached] or [None]
+        for degree, ends in zip(degrees, reached, strict=True)
+    ]
+    if goal.strict and not all(
+        any(all(end in (None, power) for end, power in zip(corner, powers, strict=True)) for powers in sparse)
+        for corner in itertools.product(*extremes)
+    ):
+        return None
+    return [
+        f"{goal} for {goal.place}: written in the distances from the ends, it has no negative coefficient."
+    ]
+
+
+def by_discriminant(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    polynomial = polynomial_of(goal)
+    for axis, generator in enumerate(polynomial.generators if polynomial else ()):
+        assert polynomial is not None
+        parts, degree = polynomial.by_powers(axis), polynomial.degree(axis)
+        if degree % 2 or set(parts) != {0, degree // 2, degree} or not generator.free:
+            continue
+        a, b, c = parts[degree], parts[degree // 2], parts[0]
+        goals = [
+            goal.on(a, NONNEGATIVE),
+            goal.on(c, NONNEGATIVE),
+            goal.on(goal.cell.simplified(4 * a * c - b**2)),
+        ]
+        unknown = brief(generator ** (degree // 2))
+        sentence = f"{brief(goal.term)} is a quadratic in {unknown} with no {'' if goal.strict else 'simple '}real root."
+        if (steps := effort.show_all(goals, depth - 1, sentence)) is not None:
+            return steps
+    return None
+
+
+def by_squaring(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """A + B√R, where one term is ≥ 0 and its square is the larger."""
+    polynomial = polynomial_of(goal)
+    for axis, generator in enumerate(polynomial.generators if polynomial else ()):
+        assert polynomial is not None
+        is_root = generator.op == "sqrt" or (
+            generator.op == "pow" and generator.args[1].rational == Fraction(1, 2)
+        )
+        if not (is_root and generator.free):
+            continue
+        radicand, parts = generator.args[0], polynomial.by_powers(axis).items()
+        even, odd = (
+            scalars.add(*[part * radicand ** (k // 2) for k, part in parts if k % 2 == r]) for r in (0, 1)
+        )
+        excess = goal.cell.simplified(even**2 - odd**2 * radicand)
+        sentence = f"To show {goal}, compare the squares of its parts with and without {brief(generator)}."
+        for larger, gap in ((even, excess), (odd, -excess)):
+            steps = effort.show_all([goal.on(larger, NONNEGATIVE), goal.on(gap)], depth - 1, sentence)
+            if steps is not None:
+                return steps
+    return None
+
+
+def by_bounds(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """A + B·g lies between its values at the two bounds of g."""
+    polynomial = polynomial_of(goal)
+    for axis, generator in enumerate(polynomial.generators if polynomial else ()):
+        assert polynomial is not None
+        values = goal.cell.enclosures.plain(generator)
+        if polynomial.degree(axis) != 1 or not generator.free or generator.op == "var" or not values.bounded:
+            continue
+        parts = polynomial.by_powers(axis)
+        bounds = [numbers.exact(values.low), numbers.exact(values.high)]
+        goals = [goal.on(goal.cell.simplified(parts.get(0, ZERO) + parts[1] * bound)) for bound in bounds]
+        sentence = (
+            f"{brief(goal.term)} is linear in {brief(generator)}, so it suffices to put in its two bounds."
+        )
+        if (steps := effort.show_all(goals, depth - 1, sentence)) is not None:
+            return steps
+    return None
+
+
+def by_assumption(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """Subtracts a multiple of an assumption that cancels one of the monomials."""
+    form = goal.cell.normal(goal.term) if goal.conditions else None
+    if form is None or form.denominator:
+        return None
+    own = {tuple(powers): value for value, powers in form.monomials()}
+    for condition in goal.conditions:
+        other = goal.cell.normal(condition.term)
+        if other is None or other.denominator:
+            continue
+        ratios = [own[tuple(powers)] / value for value, powers in other.monomials() if tuple(powers) in own]
+        for ratio in dict.fromkeys(ratios):
+            part = scaled(condition.signs, 1 if ratio > 0 else -1)
+            rest = form - other * ratio
+            if rest.is_zero and part <= goal.signs:
+                return [f"{goal} by the assumption {condition}."]
+            if part != NIL and not (part <= NONNEGATIVE and goal.signs in (POSITIVE, NONNEGATIVE)):
+                continue
+            left = goal.on(rest.term(), NONNEGATIVE if part == POSITIVE else goal.signs & ANY)
+            steps = effort.show_all([left], depth - 1, f"Given {condition}, {goal} follows from {left}.")
+            if steps is not None:
+                return steps
+    return None

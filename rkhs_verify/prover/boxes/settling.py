@@ -1,0 +1,198 @@
+"""Decides a statement on a whole region: first that it is defined there, then that it is true."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from rkhs_verify.expressions import logic
+from rkhs_verify.expressions.binding import opened as opened_lambda
+from rkhs_verify.expressions.binding import rebuild, substitute
+from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
+from rkhs_verify.expressions.limits import OutOfTime
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import FALSE, TRUE, Term
+from rkhs_verify.prover.boxes import ladder, quantifiers
+from rkhs_verify.prover.boxes.cells import Point, scalar_variables
+from rkhs_verify.prover.boxes.cutting import cells_of
+from rkhs_verify.prover.boxes.domains import Requirement, requirements
+from rkhs_verify.prover.boxes.goals import Effort, Spread, Steps
+from rkhs_verify.prover.boxes.singularities import equation_text, zero_places
+from rkhs_verify.prover.boxes.statements import Reduction, by_cases
+from rkhs_verify.prover.boxes.witnesses import Refuted, Witnesses
+from rkhs_verify.prover.region import Region, Span
+
+_MOST_LIMITS = 64
+_MOST_STEPS = 24
+
+
+@dataclass(frozen=True)
+class Settled:
+    holds: bool | None
+    """True: true and defined on the whole region. False: false or undefined at `witness`. None: not known."""
+    steps: list[str] = field(default_factory=list)
+    witness: Point = field(default_factory=dict)
+    suspects: list[Point] = field(default_factory=list)
+    """Exact points in the places that stayed open."""
+    reason: str = ""
+
+
+def settle(statement: Term, region: Region, spread: Spread | None = None) -> Settled:
+    """Proves or refutes a statement within the current budget. It holds on a region that has no point.
+
+    `spread(function, items)` is an order-keeping parallel map, for long subdivisions. It changes no result.
+    """
+    effort = Effort(ladder.climb, spread=spread)
+    try:
+        return _settled(statement, region, effort)
+    except OutOfTime:
+        reason = "The time allowed ran out before every box was closed. Try a longer --timeout, or a smaller domain."
+    except (Undecided, Undefined, LimitError) as error:
+        reason = str(error)
+    return Settled(None, suspects=effort.suspects, reason=reason)
+
+
+def some_point(region: Region) -> Point | None:
+    """A point that certainly lies in the region, if one is found."""
+    found = settle(FALSE, region)
+    return found.witness if found.holds is False else None
+
+
+def _settled(statement: Term, region: Region, effort: Effort) -> Settled:
+    spans: list[Span] = []
+    opened = quantifiers.opened(statement, spans)
+    wider = region.extended(*spans)
+    if quantifiers.has_quantifier(opened):
+        opened = _without_quantifiers(opened, wider, effort)
+    witnesses = Witnesses(opened, wider)
+    effort.propose = witnesses.propose
+    try:
+        steps = _Proof(effort).of_claim(opened, wider)
+    except Refuted as refuted:
+        inner = {span.variable for span in spans}
+        place = f"At {equation_text(refuted.point)}" if refuted.point else "Evaluated rigorously,"
+        outcome = "false." if refuted.undefined is None else f"undefined. {refuted.undefined}"
+        point = {variable: value for variable, value in refuted.point.items() if variable not in inner}
+        return Settled(False, [f"{place} the statement is {outcome}"], point)
+    if steps is None:
+        return Settled(None, suspects=list(map(witnesses.completed, effort.suspects)), reason=effort.reason)
+    steps = list(dict.fromkeys(steps)) or ["Interval arithmetic shows the statement on the whole domain."]
+    if len(steps) > _MOST_STEPS:
+        steps[_MOST_STEPS:] = [f"{len(steps) - _MOST_STEPS} more steps of these kinds cover the other cases."]
+    return Settled(True, steps)
+
+
+def _without_quantifiers(statement: Term, region: Region, effort: Effort) -> Term:
+    """Replaces each `everywhere` that is denied or tested by its value, which must be one on the whole region."""
+    if statement.op != "everywhere":
+        if not quantifiers.has_quantifier(statement) or statement.op == "lambda":
+            return statement
+        return rebuild(statement, [_without_quantifiers(arg, region, effort) for arg in statement.args])
+    predicate, low, high = statement.args
+    names, body = opened_lambda(predicate)
+    wider = region.extended(*[Span(name, low, high, low.op == "oo", high.op == "oo") for name in names])
+    found = settle(body, wider, effort.spread)
+    if found.holds:
+        return TRUE
+    if found.holds is False and settle(logic.defined(body), wider, effort.spread).holds:
+        place = {name: found.witness[name] for name in names}
+        bounds = [
+            bound for value in place.values() for bound in (logic.le(low, value), logic.le(value, high))
+        ]
+        if settle(
+            logic.conjunction(*bounds, logic.negation(substitute(body, place))), region, effort.spread
+        ).holds:
+            return FALSE
+    raise Undecided(
+        f"Whether {brief(body)} holds everywhere is not settled for the whole domain at once. "
+        "Compare the functions at a point, or split the domain."
+    )
+
+
+class _Proof:
+    def __init__(self, effort: Effort) -> None:
+        self.effort = effort
+        self.reduction = Reduction(lambda goal: ladder.pursue(goal, effort), effort)
+        self.limits_left = _MOST_LIMITS
+
+    def of_claim(self, statement: Term, region: Region) -> Steps | None:
+        if not cells_of(region) and all(assumption.total for assumption in region.assumptions):
+            return ["No point of the domain meets the assumptions."]
+        steps = self._holds(statement, region, {})
+        for index, assumption in enumerate(region.assumptions if steps is not None else ()):
+            earlier = replace(region, assumptions=region.assumptions[:index])
+            if not assumption.total and self._holds(logic.defined(assumption), earlier, {}) is None:
+                self.effort.reason = (
+                    f"The assumption {brief(assumption)} is not known to be defined on the whole domain. "
+                    "Narrow the domain, or first assume what it needs."
+                )
+                return None
+        return steps
+
+    def _on_cells(self, statement: Term, region: Region) -> Steps | None:
+        return by_cases(
+            cells_of(region), None, lambda cell: self.reduction.holds(cell.carried(statement), cell)
+        )
+
+    def _holds(self, original: Term, region: Region, fixed: Point) -> Steps | None:
+        """`fixed` are the equations that the region has gained at a 0/0."""
+        # Every variable moves, so that each limit is the joint one.
+        statement = (
+            substitute(original, {free: free for free in scalar_variables(original)} | fixed)
+            if fixed
+            else original
+        )
+        needs = requirements(statement)
+        for needed in needs:
+            place = next(zero_places(needed, region, []), None)
+            if place is None and not self._is_met(needed, region):
+                place = next(zero_places(needed, region, self.effort.suspects), None)
+                if place is None:
+                    return None
+            if place is not None:
+                return self._around(original, region, fixed, *place)
+        steps = self._on_cells(statement, region)
+        checked = [
+            needed.statement for needed in needs if needed.statement is not None and needed.statement.free
+        ]
+        if steps is None or not checked:
+            return steps
+        listed = ", ".join(map(brief, checked[:4])) + (", ..." if len(checked) > 4 else "")
+        return [f"It is defined throughout, since {listed} wherever that is needed.", *steps]
+
+    def _is_met(self, needed: Requirement, region: Region) -> bool:
+        if needed.statement is None:
+            self.effort.reason = (
+                f"Could not show that {brief(needed.part)} is defined throughout. Try fixed values."
+            )
+            return False
+        if self._on_cells(needed.statement, region.assuming(*needed.path)) is None:
+            self.effort.reason = f"{brief(needed.part)} may be undefined somewhere. {self.effort.reason}"
+            return False
+        return True
+
+    def _around(
+        self, original: Term, region: Region, fixed: Point, variable: Term, value: Term
+    ) -> Steps | None:
+        """Proves the statement where a denominator is 0, through its limits, and on each side of there."""
+        self.limits_left -= 1
+        if self.limits_left < 0 or variable in fixed:
+            self.effort.reason = "A denominator is 0 in too many places. Try a smaller domain."
+            return None
+        there = region.assuming(logic.eq(variable, value))
+        for cell in cells_of(there):
+            self.effort.propose(cell.source_point({}))
+        more = {old: substitute(term, {variable: value}) for old, term in fixed.items()} | {variable: value}
+        steps = self._holds(original, there, more)
+        if steps is None:
+            return None
+        steps = [
+            f"Where {equation_text({variable: value})} a quotient is 0/0, and the claim holds for its limit."
+        ]
+        for side in logic.lt(variable, value), logic.lt(value, variable):
+            found = (
+                self._holds(original, region.assuming(side), fixed) if cells_of(region.assuming(side)) else []
+            )
+            if found is None:
+                return None
+            steps += found
+        return steps

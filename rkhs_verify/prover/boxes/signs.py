@@ -1,0 +1,93 @@
+"""The signs that a term takes on a region: a quick oracle for lowering and for exact algebra."""
+
+from __future__ import annotations
+
+from functools import cache, lru_cache
+
+from rkhs_verify.engines import decisions
+from rkhs_verify.expressions.terms import Term
+from rkhs_verify.prover.boxes import ladder
+from rkhs_verify.prover.boxes.cells import Cell
+from rkhs_verify.prover.boxes.conditions import (
+    ANY,
+    NEGATIVE,
+    NIL,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+)
+from rkhs_verify.prover.boxes.cutting import cells_of
+from rkhs_verify.prover.boxes.domains import requirements
+from rkhs_verify.prover.boxes.forms import Signs, attempt, largest_system
+from rkhs_verify.prover.boxes.goals import Effort, Goal, goal_of
+from rkhs_verify.prover.boxes.statements import Reduction
+from rkhs_verify.prover.region import Region
+
+_SECONDS = 1.0
+_GOALS, _BOXES, _DEPTH = 10, 12, 1
+
+
+@lru_cache(maxsize=256)
+def region_signs(region: Region) -> Signs:
+    """The oracle for the signs that a scalar term may take at those points of the region where it is defined."""
+    cells = attempt(lambda: cells_of(region), 5 * _SECONDS)
+    spans = cells_of(Region(region.spans))
+
+    @cache
+    def signs(term: Term) -> frozenset[int]:
+        if not term.free:
+            return decisions.signs(term)
+        # The assumptions may change variables, which is safe only in a term with no 0/0.
+        rough = (
+            frozenset().union(*(cell.signs(term) for cell in spans if not cell.origin))
+            if _plain(spans)
+            else ANY
+        )
+        if len(rough) == 1 or not cells:
+            return rough or ANY
+        found = attempt(lambda: frozenset().union(*(_on_cell(term, cell) for cell in cells)), _SECONDS)
+        return rough & (found or ANY) or ANY
+
+    return signs
+
+
+def _plain(cells: tuple[Cell, ...]) -> bool:
+    return not any(cell.origin for cell in cells)
+
+
+def _on_cell(written: Term, cell: Cell) -> frozenset[int]:
+    effort = Effort(ladder.climb, first_boxes=0 if largest_system(written) else _BOXES)
+
+    def prove(goal: Goal) -> list[str] | None:
+        effort.goals_left = _GOALS
+        return effort.show(goal, _DEPTH)
+
+    # A change of variable may alter a limit, so no quotient may be 0/0. Other parts may be undefined.
+    reduction = Reduction(prove, effort)
+    for needed in requirements(written):
+        if needed.part.op in ("div", "limit") and needed.part.free:
+            path = tuple(map(cell.carried, needed.path))
+            if (
+                needed.statement is None
+                or reduction.assuming(path, cell.carried(needed.statement), cell) is None
+            ):
+                return ANY if cell.origin else cell.signs(written)
+    term = cell.carried(written)
+    possible = cell.signs(term)
+    if len(possible) == 1:
+        return possible
+    whole = Goal(term, ANY, cell.covering([term]))
+    seen = frozenset().union(
+        *(signs for point in whole.trial_points() if len(signs := whole.signs_at(point)) == 1)
+    )
+    seen = frozenset() if whole.conditions else seen
+    for wanted in (NIL, POSITIVE, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO):
+        if (
+            seen <= wanted
+            and not possible <= wanted
+            and possible & wanted
+            and prove(goal_of(term, wanted, cell)) is not None
+        ):
+            return possible & wanted
+    return possible

@@ -1,0 +1,38 @@
+"""Shows that a statement is defined on a region, or finds the places where a quotient in it is 0/0."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rkhs_verify.expressions import logic
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import ZERO, Term
+from rkhs_verify.prover.boxes import contacts
+from rkhs_verify.prover.boxes.cells import Cell, Point, scalar_variables
+from rkhs_verify.prover.boxes.cutting import cells_of
+from rkhs_verify.prover.boxes.domains import Requirement
+from rkhs_verify.prover.region import Region
+
+
+def zero_places(needed: Requirement, region: Region, suspects: list[Point]) -> Iterator[tuple[Term, Term]]:
+    """Equations variable = value that meet the region, and on which a quotient's denominator is 0."""
+    if needed.part.op != "div" or not needed.part.free:
+        return
+    denominator = needed.part.args[1]
+    plain = Cell(()).covering([denominator])
+    reached = region.assuming(*needed.path)
+    for variable in reversed(scalar_variables(denominator)):
+        values = [
+            ZERO,
+            *contacts.landmarks(denominator, variable),
+            *(point[variable] for point in suspects if variable in point),
+        ]
+        for value in dict.fromkeys(values):
+            if cells_of(reached.assuming(logic.eq(variable, value))) and contacts.vanishes(
+                denominator, {variable: value}, plain
+            ):
+                yield variable, value
+
+
+def equation_text(values: Point) -> str:
+    return " and ".join(f"{brief(variable)} = {brief(value)}" for variable, value in values.items())

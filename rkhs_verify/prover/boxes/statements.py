@@ -1,0 +1,167 @@
+"""Reduces a statement that is known to be defined to comparisons on cells."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from rkhs_verify.engines import decisions
+from rkhs_verify.engines.arb.boxes.unfolding import has_concrete_size
+from rkhs_verify.expressions import arrays, logic
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import Term, subterms
+from rkhs_verify.prover.boxes.cells import Cell, span_text
+from rkhs_verify.prover.boxes.conditions import (
+    ANY,
+    LARGEST_BY_MINORS,
+    all_of,
+    by_minors,
+    condition_of,
+    simpler,
+)
+from rkhs_verify.prover.boxes.cutting import cut
+from rkhs_verify.prover.boxes.domains import requirements
+from rkhs_verify.prover.boxes.forms import attempt, exactly_zero
+from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps, goal_of
+
+Prove = Callable[[Goal], Steps | None]
+
+
+def case_text(cell: Cell, since: Cell | None) -> str:
+    changes = cell.origin[len(since.origin) if since else 0 :]
+    spans = [span for span in cell.spans if since is None or span not in since.spans]
+    conditions = [item for item in cell.conditions if since is None or item not in since.conditions]
+    parts = [
+        *(f"{brief(old)} = {brief(term)}" for old, term in changes),
+        *map(span_text, spans),
+        *map(str, conditions),
+    ]
+    return ", ".join(parts)
+
+
+def by_cases(
+    cells: Sequence[Cell], since: Cell | None, prove: Callable[[Cell], Steps | None]
+) -> Steps | None:
+    """A proof on each cell, under a heading wherever the cell is not the one that was there before."""
+    steps: Steps = []
+    for cell in cells:
+        found = prove(cell)
+        if found is None:
+            return None
+        is_new = len(cells) > 1 or cell.origin != (since.origin if since else ())
+        if found and is_new and (text := case_text(cell, since)):
+            steps.append(f"Take the case {text}.")
+        steps += found
+    return steps
+
+
+class Reduction:
+    """Proves statements with `prove` for the comparisons in them."""
+
+    def __init__(self, prove: Prove, effort: Effort) -> None:
+        self.prove, self.effort = prove, effort
+
+    def assuming(self, assumptions: tuple[Term, ...], statement: Term, cell: Cell) -> Steps | None:
+        if not assumptions:
+            return self.holds(statement, cell)
+        parts = [part for branch in all_of(assumptions) for part in cut(cell, branch)]
+        return by_cases(parts, cell, lambda part: self.holds(part.carried(statement, cell), part))
+
+    def holds(self, statement: Term, cell: Cell) -> Steps | None:
+        checkpoint()
+        op, args = statement.op, statement.args
+        if not statement.free:
+            return self._closed(statement, cell)
+        condition = condition_of(statement)
+        if condition is not None:
+            return self.prove(goal_of(*condition, cell))
+        if cell.enclosures.truth(statement):
+            return []
+        if op == "and":
+            return self._each([((), part) for part in args], cell)
+        if op == "where":
+            return self._each([(args[:1], args[1]), ((logic.negation(args[0]),), args[2])], cell)
+        if op == "or":
+            # The largest alternative is the one to prove, where all the others are false.
+            hardest = max(reversed(args), key=lambda part: (part.op not in ("eq", "and"), _size(part)))
+            return self.assuming(
+                tuple(logic.negation(part) for part in args if part is not hardest), hardest, cell
+            )
+        if op in ("psd", "pd"):
+            return self._definite(statement, cell)
+        plain = simpler(statement)
+        return self._stuck(statement) if plain is None else self.holds(plain, cell)
+
+    def _each(self, cases: Iterable[tuple[tuple[Term, ...], Term]], cell: Cell) -> Steps | None:
+        steps: Steps = []
+        for assumptions, statement in cases:
+            found = self.assuming(assumptions, statement, cell)
+            if found is None:
+                return None
+            steps += found
+        return steps
+
+    def _stuck(self, statement: Term) -> None:
+        self.effort.reason = (
+            f"There is no way to decide {brief(statement)} over intervals. Try it at fixed values."
+        )
+
+    def _closed(self, statement: Term, cell: Cell) -> Steps | None:
+        if statement.op == "true":
+            return []
+        condition = condition_of(statement)
+        verdict = attempt(lambda: decisions.decide(statement), 30)
+        if verdict is None and condition and exactly_zero(condition.term):
+            verdict = 0 in condition.signs
+        if verdict:
+            return (
+                [] if statement.op == "defined" else [f"{brief(statement)} holds, by a certified evaluation."]
+            )
+        if cell.conditions and (steps := self._impossible(cell)) is not None:
+            return steps
+        self.effort.propose(cell.source_point({}))
+        self.effort.reason = f"Could not show {brief(statement)}. Try that on its own, at fixed values."
+        return None
+
+    def _impossible(self, cell: Cell) -> Steps | None:
+        """A proof that the cell has no point: its last condition fails wherever the others are met."""
+        *others, (term, signs) = cell.conditions
+        return self.prove(goal_of(term, ANY - signs, replace(cell, conditions=tuple(others))))
+
+    def _definite(self, statement: Term, cell: Cell) -> Steps | None:
+        square = statement.args[0]
+        if square.op == "gram" and square.args[1] is square.args[2] and square.args[0].data.psd:
+            facts = square.args[0].data
+            if statement.op == "psd":
+                return [f"{facts.name} is positive semidefinite, and so is each of its Gram matrices."]
+            if facts.strict and has_concrete_size(square):
+                points = arrays.items(square.args[1])
+                apart = [logic.negation(logic.eq(a, b)) for i, a in enumerate(points) for b in points[:i]]
+                if self.holds(logic.conjunction(*apart), cell) is not None:
+                    return [f"{facts.name} is strictly positive definite, and the points are distinct."]
+        if not has_concrete_size(square):
+            return self._stuck(statement)
+        strict = statement.op == "pd" or arrays.concrete_size(square.shape[0]) > LARGEST_BY_MINORS
+        steps = self.holds(by_minors(square, strict=strict), cell)
+        minors = "leading principal minors are positive" if strict else "principal minors are ≥ 0"
+        return (
+            None
+            if steps is None
+            else [f"By Sylvester's criterion: it is symmetric, and its {minors}.", *steps]
+        )
+
+
+def is_defined(term: Term, cell: Cell, depth: int, effort: Effort) -> bool:
+    """Whether arguments of this depth show the term defined on the whole cell, with no quotient at 0/0."""
+    reduction = Reduction(lambda goal: effort.show(goal, depth), effort)
+    with effort.aside():
+        return all(
+            needed.statement is not None
+            and reduction.assuming(needed.path, needed.statement, cell) is not None
+            for needed in requirements(term)
+        )
+
+
+def _size(term: Term) -> int:
+    return sum(1 for _ in subterms(term))

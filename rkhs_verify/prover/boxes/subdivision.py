@@ -1,0 +1,178 @@
+"""Adaptive subdivision of a cell, one generation of boxes at a time, so that it can pause and resume."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rkhs_verify.engines.arb.boxes import intervals
+from rkhs_verify.engines.arb.boxes.intervals import Interval
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import Term
+from rkhs_verify.prover.boxes import contacts, numbers
+from rkhs_verify.prover.boxes.cells import WORKING_BITS, Cell, Point
+from rkhs_verify.prover.boxes.conditions import Condition
+from rkhs_verify.prover.boxes.examining import Box, Contact, Finding, Job, examine
+from rkhs_verify.prover.boxes.forms import largest_system
+from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
+
+Sides = tuple[Interval, ...]
+
+_DEEPEST = 420
+_CONTACT_GENERATIONS = frozenset({0, 2, 4, 7, 11, 16, 24, 36, 54})
+_MOST_CLUSTERS = 12
+# Other processes help once this many boxes have been examined, and this many are waiting.
+SPREAD_AFTER, _SPREAD_LEAST = 400, 32
+_ORDINALS = {2: "second", 3: "third", 4: "fourth", 5: "fifth", 6: "sixth"}
+
+
+def taylor_degree(term: Term) -> int:
+    return 10 if largest_system(term) > 2 else 6
+
+
+def hull_of(first: Sides, second: Sides) -> Sides:
+    return tuple(map(intervals.hull, first, second))
+
+
+def clusters_of(boxes: Sequence[Sides], most: int = _MOST_CLUSTERS) -> list[Sides]:
+    """The hulls of groups of boxes that touch, or nothing if there are too many."""
+    found: list[Sides] = []
+    for sides in boxes:
+        while touching := [other for other in found if _touch(other, sides)]:
+            for other in touching:
+                found.remove(other)
+                sides = hull_of(sides, other)
+        found.append(sides)
+        if len(found) > 8 * most:
+            return []
+    return found if len(found) <= most else []
+
+
+def _touch(first: Sides, second: Sides) -> bool:
+    return all(a.low <= b.high and b.low <= a.high for a, b in zip(first, second, strict=True))
+
+
+class Subdivision:
+    def __init__(self, goal: Goal, effort: Effort) -> None:
+        self.goal, self.effort = goal, effort
+        variables = tuple(span.variable for span in goal.spans)
+        self.job = Job(Condition(goal.term, goal.signs), goal.conditions, variables, taylor_degree(goal.term))
+        self.whole = tuple(goal.cell.box[variable] for variable in variables)
+        self.pending = [Box(self.whole, (0,) * len(variables), WORKING_BITS)]
+        self.examined = self.generation = self.held = self.dropped = 0
+        self.used: dict[Contact, None] = {}
+        self.other_steps: Steps = []
+        self._tried: set[tuple[Term, Term]] = set()
+
+    def run(self, boxes: int) -> Steps | None:
+        """Goes on until about this many boxes have been examined in all."""
+        while self.pending and self.examined < boxes and self.goal not in self.effort.false:
+            if max(max(box.splits) for box in self.pending) > _DEEPEST:
+                break
+            self._advance()
+            if self.generation // len(self.whole) in _CONTACT_GENERATIONS:
+                self._find_contacts()
+            self.generation += 1
+        return None if self.pending else self._steps()
+
+    def _findings(self) -> list[Finding]:
+        work = [(self.job, box) for box in self.pending]
+        if self.effort.spread and self.examined >= SPREAD_AFTER and len(work) >= _SPREAD_LEAST:
+            return self.effort.spread(examine, work)
+        findings = []
+        for item in work:
+            checkpoint()
+            findings.append(examine(item))
+            if findings[-1].kind == "fails":
+                break
+        return findings
+
+    def _advance(self) -> None:
+        parts: list[Box] = []
+        for finding in self._findings():
+            self.examined += 1
+            if finding.kind == "fails":
+                self.effort.false[self.goal] = dict(zip(self.job.variables, finding.point, strict=True))
+                return
+            parts += finding.parts
+            self.held += finding.kind == "holds"
+            self.dropped += finding.kind == "dropped"
+            if finding.contact:
+                self.used[finding.contact] = None
+        self.pending = parts
+
+    def clusters(self) -> list[Sides]:
+        return clusters_of([box.sides for box in self.pending])
+
+    def _find_contacts(self) -> None:
+        goal = self.goal
+        for sides in self.clusters() or [self.whole][: len(self.pending)]:
+            for span, side in zip(goal.spans, sides, strict=True):
+                for place in contacts.candidates(goal.term, span, side):
+                    if (span.variable, place) in self._tried:
+                        continue
+                    self._tried.add((span.variable, place))
+                    contact = contacts.contact_at(goal, span, place)
+                    if contact is not None:
+                        self.job = self.job._replace(contacts=(*self.job.contacts, contact))
+                    if contact is not None and contact.steps.holds(intervals.NIL):
+                        self._try_point(goal.scattered_point(0) | {span.variable: place})
+            if len(sides) > 1 and goal.strict:
+                self._try_point(self.point_in(sides))
+
+    def _try_point(self, point: Point) -> None:
+        if self.goal.fails_at(point):
+            self.effort.false[self.goal] = point
+
+    def point_in(self, sides: Sides) -> Point:
+        places = (numbers.simplest_fraction(side) for side in sides)
+        return {
+            variable: numbers.exact(place) for variable, place in zip(self.job.variables, places, strict=True)
+        }
+
+    def cell_of(self, sides: Sides) -> Cell:
+        """The part of the goal's cell in a box, with the cell's own exact ends wherever the box reaches them."""
+        cell = self.goal.cell
+        for span, side, whole in zip(self.goal.spans, sides, self.whole, strict=True):
+            if side.low != whole.low and side.low >= _inner_bound(span.low, whole.low, upper=True):
+                span = replace(span, low=numbers.exact(side.low), low_open=False)
+            if side.high != whole.high and side.high <= _inner_bound(span.high, whole.high, upper=False):
+                span = replace(span, high=numbers.exact(side.high), high_open=False)
+            cell = cell.with_span(span)
+        return cell
+
+    def close(self, sides: Sides, steps: Steps) -> None:
+        """Records that another argument has settled every box within these sides."""
+        self.pending = [box for box in self.pending if hull_of(box.sides, sides) != sides]
+        self.other_steps += steps
+
+    def _steps(self) -> Steps:
+        goal, steps = self.goal, []
+        if self.held:
+            count = "one box" if self.held == 1 else f"{self.held} boxes"
+            part = "part of " if self.other_steps else ""
+            steps.append(f"Rigorous enclosures on {count} show {goal} for {part}{goal.place}.")
+        if self.dropped:
+            steps.append(f"On {self.dropped} boxes no point has {' and '.join(map(str, goal.conditions))}.")
+        return [*steps, *map(_contact_text, self.used), *self.other_steps]
+
+
+def _inner_bound(end: Term, outer: intervals.Bound, *, upper: bool) -> intervals.Bound:
+    if end.op == "oo":
+        return outer
+    return numbers.around(end).high if upper else numbers.around(end).low
+
+
+def _contact_text(contact: Contact) -> str:
+    place = f"{brief(contact.variable)} = {brief(contact.place)}"
+    if contact.order == 0:
+        return f"Near {place} the sign is that of the first term of the Taylor series that is not 0."
+    if contact.order == 1:
+        return f"At {place} the difference is exactly 0, and near it the first derivative keeps one sign."
+    vanishing = "derivative" if contact.order == 2 else f"{contact.order - 1} derivatives"
+    ordinal = _ORDINALS.get(contact.order, f"{contact.order}th")
+    return (
+        f"At {place} the difference and its first {vanishing} are exactly 0, "
+        f"and near it Taylor's theorem gives the sign from the {ordinal} derivative."
+    )
