@@ -1,0 +1,136 @@
+"""Checks and runs one entry, in the process that it is called in."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import time
+
+from rkhs_verify.claims import plots
+from rkhs_verify.claims.entries import ClaimEntry, Entry, Options, PlotEntry, ValueEntry
+from rkhs_verify.claims.outcomes import ClaimOutcome, Outcome, ValueOutcome, unsettled
+from rkhs_verify.engines.precision import cross_check
+from rkhs_verify.expressions.conversion import as_expr
+from rkhs_verify.expressions.errors import InputError, Undecided, Undefined
+from rkhs_verify.expressions.terms import Term
+from rkhs_verify.learning.data import data_folder
+from rkhs_verify.prover import preflight, printed, values
+from rkhs_verify.prover.claim import Claim, Settings, Spread
+from rkhs_verify.prover.ladder import decide_claim
+
+
+def check_entry(entry: Entry) -> None:
+    """Raises `InputError` for the bad input that can be found without running the entry."""
+    with data_folder(entry.folder), contextlib.suppress(Undecided, Undefined):
+        if isinstance(entry, ClaimEntry):
+            preflight.check_claim(_claim(entry), entry.defined)
+        elif isinstance(entry, PlotEntry):
+            plots.check_plot(entry)
+        elif isinstance(entry, ValueEntry):
+            preflight.check_value(entry.expression, entry.at, (), entry.defined)
+
+
+def run_entry(entry: Entry, options: Options, spread: Spread | None = None) -> Outcome:
+    """The entry's outcome, within the current `limits.budget`."""
+    start = time.monotonic()
+    settings = Settings(options.engine, options.seed, options.cross_check, spread)
+    outcome: Outcome
+    try:
+        with data_folder(entry.folder):
+            if isinstance(entry, ClaimEntry):
+                outcome = _decided(entry, settings)
+            elif isinstance(entry, PlotEntry):
+                outcome = plots.sample_plot(entry, settings, fully=options.plots)
+            else:
+                assert isinstance(entry, ValueEntry)
+                outcome = _computed(entry, options)
+    except (InputError, Undecided, Undefined) as error:
+        outcome = unsettled(entry, str(error), invalid=isinstance(error, InputError))
+    warnings = list(dict.fromkeys([*entry.warnings, *outcome.warnings]))
+    return dataclasses.replace(outcome, warnings=warnings, seconds=time.monotonic() - start)
+
+
+def _claim(entry: ClaimEntry) -> Claim:
+    return Claim(entry.statement, entry.domains, entry.at, entry.assume)
+
+
+def _meets(verdict: str, expect: str) -> bool:
+    return verdict == expect or (verdict, expect) == ("proved", "supported")
+
+
+def _decided(entry: ClaimEntry, settings: Settings) -> ClaimOutcome:
+    result = decide_claim(_claim(entry), settings)
+    return ClaimOutcome(
+        entry=entry,
+        ok=_meets(result.verdict, entry.expect),
+        verdict=result.verdict,
+        steps=result.steps,
+        reason=result.reason,
+        warnings=result.warnings,
+        domain=result.domain,
+        result=result,
+    )
+
+
+def _computed(entry: ValueEntry, options: Options) -> ValueOutcome:
+    try:
+        found = values.compute(entry.expression, entry.at, digits=entry.digits, engine=options.engine)
+    except Undefined as error:
+        reason = f"The value is undefined. {error}"
+        expected = entry.printed is not None and entry.expect == "refuted"
+        return ValueOutcome(entry=entry, ok=expected, verdict="refuted", steps=[reason], reason=reason)
+    enclosure = found.enclosure
+    outcome = ValueOutcome(
+        entry=entry,
+        ok=True,
+        enclosure=enclosure,
+        exact=enclosure.exact,
+        steps=list(found.steps),
+        warnings=list(found.warnings),
+        reason=None if enclosure.certified else "Under the mpmath engine, values are uncertified.",
+    )
+    if entry.printed is not None:
+        audit = printed.audit(found.term, enclosure, entry.printed)
+        outcome = dataclasses.replace(
+            outcome,
+            ok=_meets(audit.verdict, entry.expect),
+            verdict=audit.verdict,
+            steps=[*outcome.steps, *audit.steps],
+            reason=audit.reason or outcome.reason,
+        )
+    if options.exact and outcome.exact is None:
+        outcome = _with_closed_form(outcome)
+    return _cross_checked(outcome, found.term) if options.cross_check else outcome
+
+
+def _failed(outcome: ValueOutcome, reason: str) -> ValueOutcome:
+    return dataclasses.replace(outcome, ok=False, verdict="undecided", reason=reason)
+
+
+def _with_closed_form(outcome: ValueOutcome) -> ValueOutcome:
+    try:
+        form = values.exact_form(outcome.entry.expression, outcome.entry.at)
+    except Undecided as doubt:
+        return _failed(outcome, f"No exact form was found. {doubt}")
+    if len(outcome.enclosure.shape if outcome.enclosure is not None else ()) == 1:
+        form = list(form)
+    try:
+        text = repr(as_expr(form))
+    except InputError:
+        # SymPy has functions that formulas lack.
+        text = str(form)
+    return dataclasses.replace(outcome, exact=text)
+
+
+def _cross_checked(outcome: ValueOutcome, term: Term) -> ValueOutcome:
+    try:
+        disagreement = cross_check(term, outcome.entry.digits)
+    except Undefined as error:
+        disagreement = f"The engines disagree: one has a value, and the other says: {error}"
+    except Undecided as doubt:
+        warning = f"This value was not cross-checked, since one engine gave no answer. {doubt}"
+        return dataclasses.replace(outcome, warnings=[*outcome.warnings, warning])
+    if disagreement is not None:
+        return _failed(outcome, disagreement)
+    step = f"Arb and mpmath agree to {outcome.entry.digits} digits."
+    return dataclasses.replace(outcome, steps=[*outcome.steps, step])

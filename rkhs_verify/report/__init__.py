@@ -1,0 +1,1 @@
+"""Shows outcomes: in the terminal, as JSON, as a page and as plots."""
