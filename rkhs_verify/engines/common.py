@@ -234,7 +234,7 @@ def _gram(walker: Walker, term: Term) -> Rows:
     program = compiled(walker, formula)
     points, others = as_rows(walker.value(left)), transposed(as_rows(walker.value(right)))
     if not (points and others):
-        return zeros(walker, term)
+        return [[] for _ in points]
 
     def exactly(row: int, column: int) -> Value:
         return walker.value(binding.apply(formula, *coordinates(left, row), *coordinates(right, column)))

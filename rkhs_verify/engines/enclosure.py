@@ -147,22 +147,17 @@ class Enclosure:
 
     def _scalar(self) -> Reading:
         if self.shape:
-            raise TypeError(
-                f"A value of shape {self.shape} is not one number. Index it, or use numpy.asarray."
-            )
+            raise TypeError(f"A value of shape {self.shape} is not one number. Index it, or use its .value.")
         reading: Reading = self._readings
         return reading
 
     def _mpmath_(self, bits: int, rounding: str) -> Any:
         import mpmath
 
-        def convert(reading: Reading) -> Any:
-            with mpmath.workprec(bits + 30):
-                number = reading.mantissa * mpmath.mpf(10) ** reading.exponent
-            return mpmath.mpf(number, prec=bits, rounding=rounding)
-
-        converted = _each(convert, self._readings)
-        return mpmath.matrix(converted) if self.shape else converted
+        reading = self._scalar()
+        with mpmath.workprec(bits + 30):
+            number = reading.mantissa * mpmath.mpf(10) ** reading.exponent
+        return mpmath.mpf(number, prec=bits, rounding=rounding)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         import numpy

@@ -93,8 +93,8 @@ class Program:
         if term.op == "not":
             return self._add(partial(_mapped, operator.not_), inputs)
         if term.op == "where":
-            branches = [Program(walker, branch, self._parameters) for branch in term.args[1:]]
-            return self._add(partial(_branch, *branches), inputs + everything)
+            if_true, if_false = (Program(walker, branch, self._parameters) for branch in term.args[1:])
+            return self._add(partial(_branch, if_true, if_false), inputs + everything)
         return self._add(partial(_mapped, partial(self._walk, term)), everything)
 
     def _walk(self, term: Term, *values: Value) -> Value:

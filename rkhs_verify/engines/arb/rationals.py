@@ -164,7 +164,7 @@ def _relation(rationals: Rationals, term: Term) -> bool:
 
 @Rationals.operation("psd", "pd")
 def _definite(rationals: Rationals, term: Term) -> bool:
-    return _refuse() if term.free else rationals.judge(term)  # type: ignore[no-any-return]
+    return _refuse() if term.free else rationals.judge(term)
 
 
 @Rationals.operation("det")

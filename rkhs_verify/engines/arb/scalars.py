@@ -201,7 +201,8 @@ _FUNCTIONS: dict[str, Callable[..., arb]] = {
     "floor": _floor,
     "besselj": _besselj,
     "besselk": _besselk,
-} | {name: getattr(arb, name) for name in ("sin", "cos", "exp", "tanh", "sinh", "cosh", "erf", "sinc")}
+    **{name: getattr(arb, name) for name in ("sin", "cos", "exp", "tanh", "sinh", "cosh", "erf", "sinc")},
+}
 
 
 def arithmetic(term: Term) -> Callable[..., arb]:

@@ -49,8 +49,8 @@ class _Crout:
                 if len(column) < step:
                     column.append(row[step])
             best = max(range(step, len(matrix)), key=lambda index: abs(self.rows[index][step]))
-            for swapped in (self.rows, self.order):
-                swapped[step], swapped[best] = swapped[best], swapped[step]  # type: ignore[index]
+            self.rows[step], self.rows[best] = self.rows[best], self.rows[step]
+            self.order[step], self.order[best] = self.order[best], self.order[step]
             pivot = self.rows[step][step]
             self.det *= pivot if best == step else -pivot
             if not pivot:

@@ -16,12 +16,12 @@ from rkhs_verify.expressions.terms import Term
 _LARGEST_EXPONENT_BITS = 1 << 20
 
 
-def _is_slight(x: mpf, scale: mpf | int = 1) -> bool:
+def is_slight(x: mpf, scale: mpf | int = 1) -> bool:
     return bool(abs(x) <= mp.ldexp(scale, -mp.prec // 2))
 
 
 def nearly_whole(x: mpf) -> bool:
-    return _is_slight(x - mp.nint(x), max(1, abs(x)))
+    return is_slight(x - mp.nint(x), max(1, abs(x)))
 
 
 def noisy_sum(terms: Vector) -> mpf:
@@ -39,7 +39,7 @@ def divide(numerator: mpf, denominator: mpf) -> mpf:
 
 def wary_divide(numerator: mpf, denominator: mpf) -> mpf:
     """It leaves a quotient that may be 0/0 to the exact formula."""
-    return divide(numerator, mp.zero if _is_slight(denominator) else denominator)
+    return divide(numerator, mp.zero if is_slight(denominator) else denominator)
 
 
 def _wary_floor(x: mpf) -> mpf:
@@ -49,7 +49,7 @@ def _wary_floor(x: mpf) -> mpf:
 
 
 def compare(op: str, left: mpf, right: mpf) -> bool:
-    if _is_slight(left - right, max(1, abs(left))):
+    if is_slight(left - right, max(1, abs(left))):
         raise Imprecise("Two numbers may be equal.")
     return op != "eq" and bool(left < right)
 
@@ -107,8 +107,10 @@ _FUNCTIONS: dict[str, Callable[..., mpf]] = {
     "gamma": _gamma,
     "besselj": _besselj,
     "besselk": lambda order, x: _bessel(mp.besselk, order, _positive(x)),
-} | {
-    name: getattr(mp, name) for name in ("sin", "cos", "tan", "tanh", "sinh", "cosh", "erf", "sinc", "floor")
+    **{
+        name: getattr(mp, name)
+        for name in ("sin", "cos", "tan", "tanh", "sinh", "cosh", "erf", "sinc", "floor")
+    },
 }
 
 
