@@ -28,6 +28,9 @@ from rkhs_verify.expressions.terms import ONE, Term
 
 Answer = TypeVar("Answer")
 _FIRST_BITS = 64
+_AGREEMENT_BITS = 512
+# Weights such as exp(−2000) separate the candidates for a least entry only at thousands of bits.
+_TIE_BITS = 1 << 14
 MAX_AGREEMENT = 100
 _exact_only: ContextVar[bool] = ContextVar("exact_only", default=False)
 
@@ -141,7 +144,9 @@ def least(vector: Term) -> tuple[int, ...]:
                 order = evaluator.sign(arrays.entry(vector, index) - arrays.entry(vector, ties[0]))
             except Imprecise as doubt:
                 reason = f"The candidates {candidates} cannot be told apart, nor shown to tie."
-                raise Imprecise(reason, curable=doubt.curable) from None
+                raise Imprecise(
+                    reason, curable=doubt.curable or evaluator.bits < _TIE_BITS, growth=4
+                ) from None
             ties = [index] if order < 0 else [*ties, index] if order == 0 else ties
         return tuple(ties)
 
@@ -170,7 +175,7 @@ def agreement(left: Term, right: Term) -> int:
             differences = [a - b for a, b in zip(first, second, strict=True)]
             scale = first + second
             vanishing = any(all(ball.is_zero() for ball in side) for side in (first, second))
-            if vanishing or (last and not _stands_out(scale)):
+            if vanishing or ((last or bits > _AGREEMENT_BITS) and not _stands_out(scale)):
                 scale = _summands(evaluator, left) + _summands(evaluator, right)
                 scale = scale if _stands_out(scale) else [evaluator.value(ONE)]
             digits, improvable = readings.shared_digits(differences, scale, MAX_AGREEMENT)
@@ -178,7 +183,7 @@ def agreement(left: Term, right: Term) -> int:
             raise Imprecise("The agreement needs more precision.")
         return digits
 
-    return until_settled(attempt, logic.eq(left, right), 512)
+    return until_settled(attempt, logic.eq(left, right), _AGREEMENT_BITS)
 
 
 def _stands_out(balls: Vector) -> bool:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar
@@ -25,17 +26,19 @@ Kept = TypeVar("Kept")
 # Scalar operations that need the values of all their arguments, and nothing else.
 ARITHMETIC = frozenset({"add", "mul", "div", "pow", "min", "max", "nonneg", "besselj", "besselk", *FUNCTIONS})
 _EAGER = ARITHMETIC | {"stack", "scale", "outer", "transpose"}
+# A term takes about as much memory as this many numbers.
+_TERM_LOAD = 8
 
 
 class Imprecise(Undecided):
     """This precision does not settle the question. A higher one may."""
 
-    def __init__(self, reason: str, *, curable: bool = False, growth: float = 2) -> None:
+    def __init__(self, reason: str, *, curable: bool = False, growth: float | None = None) -> None:
         super().__init__(reason)
         # Enough bits are known to settle it, so it is worth going far.
         self.curable = curable
-        # The factor by which the bits should grow.
-        self.growth = growth
+        # The factor by which the bits should grow. A doubt that may never end gets few, long strides.
+        self.growth = growth or (2 if curable else 4)
 
 
 class Walker:
@@ -50,6 +53,8 @@ class Walker:
         self.bits = bits
         self.known: dict[Term, Value] = {}
         self.kept: dict[tuple[str, Term], Any] = {}
+        self.load = 0
+        """About how many numbers are known."""
         self._parent: Walker | None = None
         self._bound: frozenset[Term] = frozenset()
 
@@ -105,6 +110,7 @@ class Walker:
                 checkpoint()
                 plain = node.op in ARITHMETIC and not node.shape
                 known[node] = self.scalar(node) if plain else self._operation(node.op)(self, node)
+                self.load += _TERM_LOAD + (math.prod(sizes(node)) if node.shape else 0)
         return known[term]
 
     def keep(self, purpose: str, term: Term, build: Callable[[], Kept]) -> Kept:

@@ -26,7 +26,8 @@ from rkhs_verify.expressions.scalars import evidently_nonnegative, evidently_non
 from rkhs_verify.expressions.terms import Term
 
 ALL_SIGNS = frozenset({-1, 0, 1})
-_MAX_KNOWN_TERMS = 50_000
+_BITS_OF_AN_EMPTY_BALL = 1000
+_MAX_POOLED_BITS = 10**9
 _MAX_KEPT_WORK = 200
 
 
@@ -101,7 +102,10 @@ class Evaluator(Walker):
                 ]
             )
         except Imprecise as doubt:
-            raise Imprecise(f"{str(doubt).removesuffix('.')}, in {brief(term)}.") from None
+            reason = f"{str(doubt).removesuffix('.')}, in {brief(term)}."
+            raise Imprecise(
+                reason, curable=scalars.loose(*[x for x in balls if x.contains_integer()])
+            ) from None
 
     def sharpened(self, term: Term) -> arb:
         """A scalar's ball, narrowed by exact algebra if that can be done."""
@@ -111,7 +115,7 @@ class Evaluator(Walker):
         exact = self.rationals.attempt(term)
         if exact is not None:
             return arb(exact)
-        if worth_algebra(term, self.bits, ball.rad() < 2.0**-100):
+        if worth_algebra(term, self.bits, scalars.tight(ball)):
             ball = self.narrower(ball, symbolic.simplified(term, quick_signs))
         return ball
 
@@ -141,7 +145,7 @@ class Evaluator(Walker):
     def sign(self, term: Term) -> int:
         possible = self.signs(term)
         if len(possible) != 1:
-            raise Imprecise(f"Cannot tell {brief(term)} from zero.")
+            raise Imprecise(f"Cannot tell {brief(term)} from zero.", curable=scalars.loose(self.value(term)))
         return next(iter(possible))
 
 
@@ -153,7 +157,10 @@ def _pooled(bits: int) -> Evaluator:
 def shared_evaluator(bits: int) -> Evaluator:
     """An evaluator that earlier questions have used, so that one claim's quantities share their work."""
     evaluator = _pooled(bits)
-    if len(evaluator.known) > _MAX_KNOWN_TERMS or len(evaluator.kept) > _MAX_KEPT_WORK:
+    if (
+        evaluator.load * (bits + _BITS_OF_AN_EMPTY_BALL) > _MAX_POOLED_BITS
+        or len(evaluator.kept) > _MAX_KEPT_WORK
+    ):
         _pooled.cache_clear()
     return _pooled(bits)
 

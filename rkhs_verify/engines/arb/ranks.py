@@ -12,7 +12,8 @@ from flint import arb, arb_mat
 from rkhs_verify.engines import symbolic
 from rkhs_verify.engines.arb.points import Evaluator, quick_signs
 from rkhs_verify.engines.arb.rationals import inertia
-from rkhs_verify.engines.arb.scalars import nonzero
+from rkhs_verify.engines.arb.readings import log2_size
+from rkhs_verify.engines.arb.scalars import loose, nonzero, tight
 from rkhs_verify.engines.arb.structure import factors, facts, mirrored, repeats
 from rkhs_verify.engines.common import coordinates
 from rkhs_verify.engines.effort import worth_algebra
@@ -20,6 +21,8 @@ from rkhs_verify.engines.walker import Imprecise, Rows, brief, flatten, sizes
 from rkhs_verify.expressions import arrays, binding
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.terms import ABSENT, ONE, ZERO, Term
+
+_WIDEST_RANGE_BITS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -70,15 +73,21 @@ def rank(evaluator: Evaluator, matrix: Term) -> int:
     rest = flatten(found.rest)
     if len(found.rows) == known.high or all(map(arb.is_zero, rest)):
         return len(found.rows)
-    tight = all(ball.rad() < 2.0**-100 for ball in rest)
-    if not matrix.free and worth_algebra(arrays.rank(matrix), evaluator.bits, tight):
+    if not matrix.free and worth_algebra(arrays.rank(matrix), evaluator.bits, tight(*rest)):
         exact = symbolic.rank(_with_same_rank(matrix), quick_signs)
     if exact is not None:
         return exact
     raise Imprecise(
         f"The rank of {brief(matrix)} is from {max(known.low, len(found.rows))} to {known.high}, and "
-        "neither its structure nor exact algebra says which. Try a kernel given by its Features."
+        "neither its structure nor exact algebra says which. Try a kernel given by its Features.",
+        curable=loose(*rest) or evaluator.bits < _range_in_bits(evaluator.value(matrix)) < _WIDEST_RANGE_BITS,
     )
+
+
+def _range_in_bits(matrix: Rows) -> int:
+    """With fewer bits than this, a sum loses the smallest entries, and the rank may rest on them."""
+    exponents = [log2_size(ball) for ball in flatten(matrix) if nonzero(ball) and ball.is_finite()]
+    return max(exponents, default=0) - min(exponents, default=0) + 64
 
 
 def _with_same_rank(matrix: Term) -> Term:

@@ -63,6 +63,8 @@ class Rationals(Walker):
         return relation
 
     def product(self, left: Rows, right: Rows) -> Rows:
+        if sum(max(map(fmpq.height_bits, flatten(side))) for side in (left, right)) > MAX_EXACT_BITS:
+            raise NotRational
         rows: Rows = (fmpq_mat(left) * fmpq_mat(right)).tolist()
         return rows
 

@@ -6,7 +6,7 @@ from flint import arb
 
 from rkhs_verify.engines import symbolic
 from rkhs_verify.engines.arb.points import Evaluator, quick_signs
-from rkhs_verify.engines.arb.scalars import compare, nonzero
+from rkhs_verify.engines.arb.scalars import compare, loose, nonzero, tight
 from rkhs_verify.engines.effort import worth_algebra
 from rkhs_verify.engines.walker import Imprecise, Vector, brief, flatten
 from rkhs_verify.expressions.errors import Undefined
@@ -52,7 +52,7 @@ def _relation(evaluator: Evaluator, term: Term) -> bool:
         possible = evaluator.signs(right - left)
     if possible <= HOLDS_FOR[term.op] or possible.isdisjoint(HOLDS_FOR[term.op]):
         return possible <= HOLDS_FOR[term.op]
-    raise Imprecise(f"Cannot tell {brief(left)} from {brief(right)}, and exact algebra does not equate them.")
+    raise _too_close(left, right, [balls[0] - balls[1]])
 
 
 def arrays_equal(evaluator: Evaluator, left: Term, right: Term) -> bool:
@@ -67,7 +67,12 @@ def arrays_equal(evaluator: Evaluator, left: Term, right: Term) -> bool:
     differences = sharpened_entries(evaluator, left - right, differences)
     if any(map(nonzero, differences)) or all(map(arb.is_zero, differences)):
         return all(map(arb.is_zero, differences))
-    raise Imprecise(f"Cannot tell {brief(left)} from {brief(right)}, and exact algebra does not equate them.")
+    raise _too_close(left, right, differences)
+
+
+def _too_close(left: Term, right: Term, differences: Vector) -> Imprecise:
+    reason = f"Cannot tell {brief(left)} from {brief(right)}, and exact algebra does not equate them."
+    return Imprecise(reason, curable=loose(*differences))
 
 
 def sharpened_entries(evaluator: Evaluator, array: Term, balls: Vector) -> Vector:
@@ -77,7 +82,7 @@ def sharpened_entries(evaluator: Evaluator, array: Term, balls: Vector) -> Vecto
     exact = evaluator.rationals.attempt(array)
     if exact is not None:
         return [arb(number) for number in flatten(exact)]
-    if not worth_algebra(array, evaluator.bits, all(ball.rad() < 2.0**-100 for ball in balls)):
+    if not worth_algebra(array, evaluator.bits, tight(*balls)):
         return balls
     forms = symbolic.simplified_entries(array, quick_signs)
     return balls if forms is None else list(map(evaluator.narrower, balls, forms))

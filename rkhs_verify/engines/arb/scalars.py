@@ -21,6 +21,7 @@ from rkhs_verify.expressions.scalars import evidently_nonnegative
 from rkhs_verify.expressions.terms import Term
 
 ZERO, ONE = arb(0), arb(1)
+_TIGHT_RADIUS = arb((1, -100))
 _MAX_BESSEL_EXTRA_BITS = 1 << 14
 
 
@@ -37,6 +38,16 @@ def ball_signs(x: arb) -> frozenset[int]:
 
 def nonzero(x: arb) -> bool:
     return bool(x > ZERO or x < ZERO)
+
+
+def tight(*balls: arb) -> bool:
+    """Whether the balls are so narrow that what they leave open may well be an exact tie."""
+    return all(ball.rad() < _TIGHT_RADIUS for ball in balls)
+
+
+def loose(*balls: arb) -> bool:
+    """Whether more bits are sure to narrow the balls a good deal."""
+    return all(map(arb.is_finite, balls)) and not tight(*balls)
 
 
 def clip(x: arb) -> arb:
@@ -169,6 +180,9 @@ def _besselk(order: arb, x: arb) -> arb:
     largest = _accurately(arb.bessel_k, near, high)
     if x.is_exact() and size.is_exact() and near == x:
         return largest
+    if size.is_exact() and size >= 0.5 and x.rel_accuracy_bits() > 30:
+        # −K'/K = K(ν − 1)/K(ν) + ν/x, and that ratio is at most 1.
+        return largest.union(largest * (1 - (x.upper() - near) * (1 + size / near)))
     return largest.union(_accurately(arb.bessel_k, x.upper(), low))
 
 

@@ -48,7 +48,8 @@ class _Crout:
                 row[step] -= mp.fdot(zip(row, column, strict=False))
                 if len(column) < step:
                     column.append(row[step])
-            best = max(range(step, len(matrix)), key=lambda index: abs(self.rows[index][step]))
+            heights = [abs(row[step]) for row in self.rows[step:]]
+            best = step + heights.index(max(heights))
             self.rows[step], self.rows[best] = self.rows[best], self.rows[step]
             self.order[step], self.order[best] = self.order[best], self.order[step]
             pivot = self.rows[step][step]
