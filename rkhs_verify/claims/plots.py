@@ -33,6 +33,7 @@ _FEW_SAMPLES = 3
 _SAMPLES_PER_TASK = 12
 _DIGITS = 8
 _AXIS_DIGITS = 17
+_NOT_A_NUMBER = "A curve must be one number at each place. Pick an entry with an index."
 
 
 class _Disagreement(Undecided):
@@ -67,13 +68,15 @@ def _numeric_curves(entry: PlotEntry) -> dict[str, Expr]:
     curves = {}
     for label, curve in entry.curves.items():
         try:
-            preflight.check_value(curve, entry.at, (entry.variable,), entry.defined)
+            shape = preflight.check_value(curve, entry.at, (entry.variable,), entry.defined)
         except InputError as error:
             curve = curve(parameter(entry.variable))
             try:
-                preflight.check_value(curve, entry.at, (entry.variable,), entry.defined)
+                shape = preflight.check_value(curve, entry.at, (entry.variable,), entry.defined)
             except InputError:
                 raise InputError(f"In curve '{label}': {error}") from None
+        if shape:
+            raise InputError(f"In curve '{label}': {_NOT_A_NUMBER}")
         curves[label] = curve
     return curves
 
@@ -186,7 +189,7 @@ def _heights(curves: list[Expr], at: Mapping[str, Expr], settings: Settings) -> 
     checkpoint()
     term = values.lowered(Expr("list", None, curves), at).term
     if len(term.shape) != 1:
-        raise InputError("A curve must be one number at each place. Pick an entry with an index.")
+        raise InputError(_NOT_A_NUMBER)
     enclosure = precision.evaluate(term, digits=_DIGITS, engine=settings.engine)
     if settings.cross_check and (disagreement := precision.cross_check(term, _DIGITS)):
         raise _Disagreement(disagreement)

@@ -245,10 +245,11 @@ class _EntryReader:
         given = self.table.get("points")
         if given is not None and not (isinstance(given, list) and len(given) == 2):
             raise InputError('`points` needs a list of x and a list of y. Write points = ["X", "y"].')
+        points = [self._formula(part, "`points`") for part in given or ()]
         return PlotEntry(
             variable=variable,
             domain=domain,
             curves={label: self._formula(curve, f"curve '{label}'") for label, curve in curves.items()},
-            points=given and (self._formula(given[0], "`points`"), self._formula(given[1], "`points`")),
+            points=(points[0], points[1]) if points else None,
             **self._shared(domains),
         )

@@ -11,7 +11,9 @@ from rkhs_verify.claims.entries import ClaimEntry, Entry, Options, PlotEntry, Va
 from rkhs_verify.claims.outcomes import ClaimOutcome, Outcome, ValueOutcome, unsettled
 from rkhs_verify.engines.precision import cross_check
 from rkhs_verify.expressions.conversion import as_expr
+from rkhs_verify.expressions.descriptions import nodes
 from rkhs_verify.expressions.errors import InputError, Undecided, Undefined
+from rkhs_verify.expressions.lowering import unbound_names
 from rkhs_verify.expressions.terms import Term
 from rkhs_verify.learning.data import data_folder
 from rkhs_verify.prover import preflight, printed, values
@@ -19,7 +21,7 @@ from rkhs_verify.prover.claim import Claim, Settings, Spread
 from rkhs_verify.prover.ladder import decide_claim
 
 
-def check_entry(entry: Entry) -> None:
+def check_entry(entry: Entry, options: Options) -> None:
     """Raises `InputError` for the bad input that can be found without running the entry."""
     with data_folder(entry.folder), contextlib.suppress(Undecided, Undefined):
         if isinstance(entry, ClaimEntry):
@@ -27,7 +29,9 @@ def check_entry(entry: Entry) -> None:
         elif isinstance(entry, PlotEntry):
             plots.check_plot(entry)
         elif isinstance(entry, ValueEntry):
-            preflight.check_value(entry.expression, entry.at, (), entry.defined)
+            shape = preflight.check_value(entry.expression, entry.at, _symbols(entry, options), entry.defined)
+            if entry.printed is not None and shape is not None:
+                printed.check_shape(entry.printed, shape)
 
 
 def run_entry(entry: Entry, options: Options, spread: Spread | None = None) -> Outcome:
@@ -54,6 +58,16 @@ def _claim(entry: ClaimEntry) -> Claim:
     return Claim(entry.statement, entry.domains, entry.at, entry.assume)
 
 
+def _symbols(entry: ValueEntry, options: Options) -> list[str]:
+    """The names with no value, which a closed form may keep. One that is called is a misspelt function."""
+    if not options.exact:
+        return []
+    formulas = [entry.expression, *entry.at.values()]
+    callees = [node._parts[0] for node in nodes(*formulas) if node._kind == "call"]
+    called = {callee._data for callee in callees if callee._kind == "name"}
+    return [name for name in unbound_names(formulas, entry.at) if name not in called]
+
+
 def _meets(verdict: str, expect: str) -> bool:
     return verdict == expect or (verdict, expect) == ("proved", "supported")
 
@@ -73,6 +87,9 @@ def _decided(entry: ClaimEntry, settings: Settings) -> ClaimOutcome:
 
 
 def _computed(entry: ValueEntry, options: Options) -> ValueOutcome:
+    if symbols := _symbols(entry, options):
+        reason = f"There are no digits while {', '.join(symbols)} has no value. Give one with --at."
+        return _with_closed_form(ValueOutcome(entry=entry, ok=True, reason=reason))
     try:
         found = values.compute(entry.expression, entry.at, digits=entry.digits, engine=options.engine)
     except Undefined as error:

@@ -110,7 +110,8 @@ class Session:
 
         def problem(entry: Entry) -> str | None:
             # What is too slow to check now is checked when it runs.
-            error = self._pool.run(Call("rkhs_verify.claims.running:check_entry", (entry,)), seconds).error
+            call = Call("rkhs_verify.claims.running:check_entry", (entry, self.options))
+            error = self._pool.run(call, seconds).error
             return entry.located(error) if isinstance(error, InputError) else None
 
         for message in _in_order(problem, entries, self._pool.size, observer):

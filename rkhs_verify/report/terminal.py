@@ -91,7 +91,7 @@ class Terminal:
 
     def _alone(self, outcome: Outcome) -> None:
         """A formula from the shell. A value comes first and bare, for the next program in a pipe."""
-        if isinstance(outcome, ValueOutcome) and outcome.enclosure is not None:
+        if isinstance(outcome, ValueOutcome) and (outcome.enclosure is not None or outcome.exact):
             self._details(outcome, "")
         else:
             self._line((outcome.label, f"bold {_COLOURS.get(outcome.label, '')}"), (f": {outcome.name}", ""))
@@ -163,6 +163,7 @@ def _claim_facts(outcome: ClaimOutcome) -> Iterator[str]:
 def _value_facts(outcome: ValueOutcome) -> Iterator[str]:
     enclosure = outcome.enclosure
     if enclosure is None:
+        yield from filter(None, [outcome.exact])
         return
     if len(enclosure.shape) == 2 and len(enclosure):
         rows = [str(row).removesuffix(" (uncertified)") for row in enclosure]
