@@ -9,13 +9,17 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from rkhs_verify.expressions import arrays
+from rkhs_verify.expressions import arrays, scope
 from rkhs_verify.expressions.errors import InputError, LimitError
 from rkhs_verify.expressions.limits import MAX_DATA_FILE_BYTES
 from rkhs_verify.expressions.terms import Term, num
 from rkhs_verify.expressions.values import Value, wrong_kind
 from rkhs_verify.expressions.words import word
+
+if TYPE_CHECKING:
+    from rkhs_verify.learning.tables import Column
 
 _folder: ContextVar[Path | None] = ContextVar("data_folder", default=None)
 
@@ -44,11 +48,12 @@ def _located(file: str) -> Path:
 
 
 @lru_cache(maxsize=64)
-def _vector(path: Path, name: str, version: tuple[int, ...]) -> Term:
+def _parsed(path: Path, name: str, version: tuple[int, ...]) -> tuple[Term, Column]:
     """`version` changes with the file, so an edited file is read again."""
     from rkhs_verify.learning.tables import read_column
 
-    return arrays.stack([num(value) for value in read_column(path, name)])
+    found = read_column(path, name)
+    return arrays.stack([num(value) for value in found.numbers]), found
 
 
 @word(raw=("file", "name"))
@@ -68,9 +73,17 @@ def column(file: Value, name: Value) -> Term:
                 f"The data file {file!r} is past the limit of {MAX_DATA_FILE_BYTES // 10**6} MB. "
                 "Keep only the rows and columns that you need."
             )
-        return _vector(path, name, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        vector, found = _parsed(path, name, version)
     except InputError:
         raise
     except (OSError, ValueError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read the data file {file!r}: {cause}. Check its name and place.") from None
+    rows = f"rows {found.first_row} to {found.last_row}"
+    scope.step(f"Column {name!r} of {file!r} has {len(found.numbers)} number(s), from {rows}.")
+    if found.gaps:
+        scope.warn(
+            f"Row {found.gaps[0]} of {file!r} is empty and was skipped. Check that no value is missing."
+        )
+    return vector

@@ -14,6 +14,11 @@ from rkhs_verify.learning.graphs import Graph
 
 Labels = Mapping[int, Term]
 
+_PRODUCT = binding.trace(2, scalars.mul)
+_POSITIVE_PART = binding.trace(1, lambda value: scalars.extremum("max", value, ZERO))
+_REACH = binding.trace(3, lambda one, zero, pivot: 2 * one * zero / pivot)
+_GAIN = binding.trace(3, lambda reach, green, bar: binding.apply(_POSITIVE_PART, reach * green - bar))
+
 
 def row_sums(matrix: Term) -> Term:
     return matrix @ arrays.ones(matrix.shape[1])
@@ -142,28 +147,18 @@ class Field:
         """
         rows = [self._places[node] for node in candidates]
         columns = [self._places[node] for node in self.open_nodes]
-        green, pivots = arrays.take(self.green, rows, columns), arrays.take(arrays.diagonal(self.green), rows)
-        taken = arrays.stack([arrays.stack([ZERO] * len(columns))] * len(rows))
-        if self.updates:
-            lefts = [arrays.take(column, rows) for column, _ in self.updates]
-            rights = arrays.stack([arrays.take(share, columns) for _, share in self.updates])
-            taken = arrays.transpose(arrays.stack(lefts)) @ rights
-            for left, (_, share) in zip(lefts, self.updates, strict=True):
-                pivots = arrays.elementwise(_LESS_PRODUCT, pivots, left, arrays.take(share, rows))
         ones, zeros = arrays.take(self.ones, rows), arrays.take(self.zeros, rows)
-        of_candidate = [
-            arrays.transpose(arrays.stack([vector] * len(columns)))
-            for vector in (arrays.elementwise(_REACH, ones, zeros, pivots), -ones, zeros)
-        ]
-        margins = arrays.stack([arrays.take(self.ones - self.zeros, columns)] * len(rows))
-        return row_sums(arrays.elementwise(_GAIN, green, taken, margins, *of_candidate))
+        pivots = arrays.take(arrays.diagonal(self.green), rows)
+        for column, share in self.updates:
+            pivots -= arrays.take(arrays.elementwise(_PRODUCT, column, share), rows)
+        reach = arrays.elementwise(_REACH, ones, zeros, pivots)
+        margins = arrays.take(self.ones - self.zeros, columns)
 
-
-def _gain(green: Term, taken: Term, margin: Term, reach: Term, minus_one: Term, zero: Term) -> Term:
-    threshold = scalars.extremum("max", margin * zero, margin * minus_one)
-    return scalars.extremum("max", reach * (green - taken) - threshold, ZERO)
-
-
-_GAIN = binding.trace(6, _gain)
-_REACH = binding.trace(3, lambda one, zero, pivot: 2 * one * zero / pivot)
-_LESS_PRODUCT = binding.trace(3, lambda total, left, right: total - left * right)
+        # The updates of C and the two thresholds are all outer products, so one matrix product sums them.
+        lefts = [arrays.elementwise(_PRODUCT, reach, arrays.take(column, rows)) for column, _ in self.updates]
+        rights = [arrays.take(share, columns) for _, share in self.updates]
+        lefts += [zeros, ones]
+        rights += [arrays.elementwise(_POSITIVE_PART, side) for side in (margins, -margins)]
+        bars = arrays.transpose(arrays.stack(lefts)) @ arrays.stack(rights)
+        reaches = arrays.transpose(arrays.stack([reach] * len(columns)))
+        return row_sums(arrays.elementwise(_GAIN, reaches, arrays.take(self.green, rows, columns), bars))

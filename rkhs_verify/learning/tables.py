@@ -37,6 +37,8 @@ _HEADER_LINES = 1000
 _LONGEST_LINE = 5_000_000
 _CELLS_OF_EVIDENCE = 100_000
 _SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum:?|summe:?|average:?|mean:?", re.IGNORECASE)
+# It closes a table that was pasted from Markdown.
+_FENCE = "```"
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a"))
 
 
@@ -58,12 +60,25 @@ class _Header:
         return max(place for place, cell in enumerate(self.cells) if cell.strip()) + 1
 
 
-def read_column(path: Path, name: str) -> list[Fraction]:
+@dataclass(frozen=True)
+class Column:
+    numbers: list[Fraction]
+    first_row: int
+    last_row: int
+    gaps: list[int]
+    """In a file of one column, the empty rows among the numbers. They may be missing values."""
+
+
+def read_column(path: Path, name: str) -> Column:
     """The numbers under a name. Every row below the header gives one, unless it is empty."""
+    name = name.encode(errors="surrogateescape").decode(errors="replace")
     try:
         with path.open(encoding=_encoding(path), errors="surrogateescape", newline="") as file:
             header = _find_header(file, name)
-            return _numbers(list(_data_rows(file, header)), header, name)
+            rows = list(_data_rows(file, header))
+        numbers, lines = _numbers(rows, header, name), [line for line, _ in rows]
+        gaps = [line + 1 for line, following in itertools.pairwise(lines) if following > line + 1]
+        return Column(numbers, lines[0], lines[-1], gaps if header.width == 1 else [])
     except UnicodeError:
         raise InputError(f"{path.name!r} is cut off or damaged. Save it again as CSV in UTF-8.") from None
     except (_Problem, LimitError) as problem:
@@ -100,6 +115,7 @@ def _lines(file: TextIO, delimiter: str) -> Iterator[str]:
         if len(line) == _LONGEST_LINE:
             raise LimitError(f"a line is past the limit of {_LONGEST_LINE:,} characters. Use fewer columns.")
         line = line if line.isascii() and "\x1a" not in line else line.translate(_INVISIBLE)
+        line = "\n" if line.strip() in ("", _FENCE) else line
         yield padding.sub('"', line) if '" ' in line else line
 
 
@@ -168,7 +184,8 @@ def _data_rows(file: TextIO, header: _Header) -> Iterator[tuple[int, list[str]]]
     line, count, width = header.line + 1, 0, header.width
     try:
         for cells in reader:
-            if "".join(cells).strip():
+            # In a file of one column, quotes tell an empty cell from an empty row.
+            if "".join(cells).strip() or (cells == [""] and width == 1):
                 if (count := count + 1) > MAX_POINTS:
                     raise LimitError(f"the rows are past the limit of {MAX_POINTS:,} points. Use fewer.")
                 _check_row(line, cells, header, width)
