@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rkhs_verify.expressions import binding, logic, scalars
+from rkhs_verify.expressions import logic, scalars
 from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.scalars import function, sqrt
@@ -103,11 +103,16 @@ class _Derivative:
         return _times(self(base), exponent, lowered)
 
     def _limit(self, term: Term) -> Term:
+        # The algebra needs derivatives for its series, so it cannot be imported first.
+        from rkhs_verify.expressions.algebra import Algebra
+        from rkhs_verify.expressions.algebra.quotient_limits import limit_value
+
         above, below = term.args[:2]
-        if below.free:
-            raise Undecided(f"The limit {brief(term)} has to be resolved before it is differentiated.")
+        algebra = Algebra()
+        if algebra.is_zero(below):
+            return self(limit_value(algebra, term))
         nonzero = logic.negation(logic.eq(below, 0))
-        return logic.guard(nonzero, binding.limit(self(above), below), "this limit has to be resolved first")
+        return logic.guard(nonzero, self._quotient(above, below), "this limit has to be resolved first")
 
     def _zero_if_smooth(self, term: Term) -> Term:
         return logic.guard(logic.defined(self(term)), ZERO, "a part has no derivative here")

@@ -14,6 +14,7 @@ from rkhs_verify.expressions.terms import Term
 
 _MAX_SIZE = 1_000
 _MAX_COMPARED_SIZE = 60
+_MAX_FACTORED_SIZE = 20
 _NAMES = {name: name for name in (*scalars.FUNCTIONS, "besselj", "besselk")} | {
     "abs": "Abs",
     "min": "Min",
@@ -63,9 +64,10 @@ class _Writer:
     def scalar(self, term: Term) -> Any:
         """The normal form, unless the term was much shorter as it was written."""
         form = self.algebra.normal(term)
-        if form.size > 2 and (cost := self._cost(term, _MAX_COMPARED_SIZE)) < _MAX_COMPARED_SIZE:
-            if 2 * cost <= self._cost(form.term(), 2 * _MAX_COMPARED_SIZE):
-                return self.literal(term)
+        cost = self._cost(term, _MAX_COMPARED_SIZE)
+        comparable = form.size > 2 and cost < _MAX_COMPARED_SIZE and form.size <= _MAX_SIZE
+        if comparable and 2 * cost <= self._cost(form.term(), 2 * _MAX_COMPARED_SIZE):
+            return self.literal(term)
         return self.form(form)
 
     def _cost(self, term: Term, limit: int) -> int:
@@ -89,11 +91,37 @@ class _Writer:
         return self.forms[form]
 
     def _tidy(self, form: Form) -> Any:
-        value = self.literal(form.numerator.term())
+        value = self._as_extremum(form.numerator)
         if form.below:
             value = self.sympy.factor_terms(value)
             value /= self.sympy.Mul(*[self.literal(f.term()) ** count for f, count in form.denominator])
+        if 2 < form.size <= _MAX_FACTORED_SIZE and form.free and value.is_rational_function():
+            value = min(value, self.sympy.factor(value), key=self.sympy.count_ops)
         return value
+
+    def _as_extremum(self, form: Form) -> Any:
+        """Writes a + c|u| as the larger or smaller of a ± cu, if those are shorter."""
+        for weight, factors in form.monomials():
+            if len(factors) == 1 and factors[0][0].op == "abs" and factors[0][1] == 1:
+                modulus = factors[0][0]
+                centre = form - self.algebra.normal(modulus) * weight
+                spread = self.algebra.normal(modulus.args[0]) * weight
+                sides = centre + spread, centre - spread
+                if sum(side.size for side in sides) < form.size:
+                    choose = self.sympy.Max if weight > 0 else self.sympy.Min
+                    return choose(*[self.literal(side.term()) for side in sides], evaluate=False)
+        return self.literal(form.term())
+
+    def _exponential(self, exponent: Any) -> Any:
+        """exp(e log b) is bᵉ."""
+        rest, result = [], self.sympy.S.One
+        for summand in self.sympy.Add.make_args(exponent):
+            logarithms = [f for f in self.sympy.Mul.make_args(summand) if isinstance(f, self.sympy.log)]
+            if len(logarithms) == 1:
+                result *= logarithms[0].args[0] ** (summand / logarithms[0])
+            else:
+                rest.append(summand)
+        return result * self.sympy.exp(self.sympy.Add(*rest))
 
     def literal(self, term: Term) -> Any:
         if term not in self.written:
@@ -115,6 +143,8 @@ class _Writer:
             return self.literal(args[-1])
         if op == "div":
             return self.literal(args[0]) / self.literal(args[1])
+        if op == "exp":
+            return self._exponential(self.literal(args[0]))
         if op == "where":
             return sympy.Piecewise(
                 (self.literal(args[1]), self.statement(args[0])), (self.literal(args[2]), True)

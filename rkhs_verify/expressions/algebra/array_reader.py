@@ -35,8 +35,12 @@ class ArrayReader(ABC):
     def other(self, array: Term) -> Rows:
         """An operation that the two kinds of entry do not share."""
 
+    def definite_rank(self, matrix: Term) -> int | None:
+        """The rank of a matrix known to be positive definite, apart from repeated rows and columns."""
+        return None
+
     def is_definite(self, matrix: Term) -> bool:
-        return False
+        return self.definite_rank(matrix) is not None
 
     def points(self, array: Term) -> Rows:
         """A list of points, or a right-hand side: a vector becomes a column."""
@@ -51,8 +55,6 @@ class ArrayReader(ABC):
             return [self.rows(args[0])[array.data]]
         if op == "take":
             source = self.rows(args[0])
-            if len(array.data) < len(args[0].shape):
-                return [source[index] for index in array.data[0]]
             chosen = array.data[0] if len(array.data) == 2 else (0,)
             return [[source[row][column] for column in array.data[-1]] for row in chosen]
         if op == "add":
@@ -94,7 +96,7 @@ class ArrayReader(ABC):
         return result if right.shape[1:] else transposed(result, 1)
 
     def multiply(self, left: Rows, right: Rows, count: int) -> Rows:
-        return multiplied(self.field(), left, right, count)
+        return linear.product(self.field(), left, right, count)
 
     def solve(self, term: Term, matrix: Rows, right: Rows, count: int) -> Rows:
         return linear.solve(
@@ -124,8 +126,8 @@ class ArrayReader(ABC):
         if scalar.op == "matmul":
             return self._product(scalar)[0][0]
         array, field = scalar.args[0], self.field()
-        if scalar.op == "rank" and self.is_definite(array):
-            return field.one * width_of(array)
+        if scalar.op == "rank" and (known := self.definite_rank(array)) is not None:
+            return field.one * known
         rows = self.rows(array)
         if scalar.op == "entry":
             return rows[0][scalar.data]

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from rkhs_verify.expressions import logic, scalars
 from rkhs_verify.expressions.algebra import powers
-from rkhs_verify.expressions.algebra.constants import HALF
 from rkhs_verify.expressions.algebra.definiteness import definiteness
 from rkhs_verify.expressions.algebra.forms import Form
+from rkhs_verify.expressions.algebra.generators import Kind
 from rkhs_verify.expressions.algebra.polynomials import EMPTY
 from rkhs_verify.expressions.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NULL, SignSet
 from rkhs_verify.expressions.terms import Term
@@ -105,7 +105,7 @@ def _as_extremum(algebra: Algebra, condition: Term, first: Form, second: Form) -
     slope = (first - second) / gap
     if slope.below or not (slope * gap - first + second).is_zero:
         return None
-    return second + slope * (gap - powers.absolute(algebra, gap)) * HALF
+    return second + slope * (gap - powers.absolute(algebra, gap)) / 2
 
 
 def _candidates(term: Term, op: str) -> Iterator[Term]:
@@ -129,31 +129,31 @@ def extremum(algebra: Algebra, term: Term) -> Form:
         return next(iter(kept))
     if len(kept) == 2:
         first, second = kept
-        return (first + second + powers.absolute(algebra, first - second) * direction) * HALF
+        return (first + second + powers.absolute(algebra, first - second) * direction) / 2
     terms = sorted((form.term() for form in kept), key=lambda candidate: candidate.order)
     return algebra.opaque(scalars.extremum(term.op, *terms))
 
 
-def floor(algebra: Algebra, argument: Form) -> Form:
+def floor(algebra: Algebra, term: Term) -> Form:
+    argument = algebra.normal(term.args[0])
+    if (value := argument.number) is not None:
+        return Form.of(value // 1)
+    whole = not argument.below and all(value % 1 == 0 for value in argument.top.values())
+    if whole and all(g.kind is Kind.PLAIN and g.term.op == "floor" for g in argument.generators):
+        return argument
+    if (found := _floor_value(algebra, term.args[0])) is not None:
+        return Form.of(found)
     shift = 0 if argument.below else int(argument.top.get(EMPTY, 0) // 1)
-    rest = argument - shift
-    whole = all(value % 1 == 0 for value in rest.top.values()) and not rest.below
-    if whole and all(g.term.op == "floor" and g.base is None and not g.is_unit for g in rest.generators):
-        if all(g.kind.name == "PLAIN" for g in rest.generators):
-            return argument
-    found = _floor_value(algebra, rest)
-    return (
-        algebra.opaque(scalars.function("floor", rest.term())) if found is None else Form.of(found)
-    ) + shift
+    return algebra.opaque(scalars.function("floor", (argument - shift).term())) + shift
 
 
-def _floor_value(algebra: Algebra, form: Form) -> int | None:
-    """Widens and then halves a bracket low ≤ form < high, and stops at the first open comparison."""
+def _floor_value(algebra: Algebra, value: Term) -> int | None:
+    """Widens and then halves a bracket low ≤ value < high, and stops at the first open comparison."""
     low: int | None = None
     high: int | None = None
     probe = 0
     while low is None or high is None or high - low > 1:
-        reached = _verdict(algebra.signs_of(form - probe), NONNEGATIVE)
+        reached = _verdict(algebra.signs_of(value - probe), NONNEGATIVE)
         if reached is None or abs(probe) > _MAX_FLOOR:
             return None
         low, high = (probe, high) if reached else (low, probe)

@@ -6,15 +6,14 @@ import itertools
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
+from rkhs_verify.expressions.algebra.attempts import Attempt
 from rkhs_verify.expressions.algebra.elimination import Rationals
 from rkhs_verify.expressions.algebra.forms import Form
 from rkhs_verify.expressions.algebra.inertia import Definiteness, inertia
-from rkhs_verify.expressions.algebra.linear import refuse_swelling
+from rkhs_verify.expressions.algebra.linear import limit_swelling
 from rkhs_verify.expressions.algebra.rationals import rational_value
 from rkhs_verify.expressions.algebra.signs import NONNEGATIVE, POSITIVE
 from rkhs_verify.expressions.arrays import transpose
-from rkhs_verify.expressions.errors import Undecided
-from rkhs_verify.expressions.limits import OutOfTime
 from rkhs_verify.expressions.terms import Term
 
 if TYPE_CHECKING:
@@ -52,7 +51,7 @@ def by_structure(algebra: Algebra, matrix: Term) -> Known:
     if (op == "outer" and args[0] is args[1]) or (op == "matmul" and transpose(args[0]) is args[1]):
         return Known.PSD
     if op == "gram" and args[1] is args[2] and args[0].data.psd:
-        return Known.PD if args[0].data.strict and _distinct(algebra, args[1]) else Known.PSD
+        return Known.PD if _count_of_points(algebra, matrix) == size else Known.PSD
     if op == "diag" and args[0].op == "stack":
         return min((_of_scalar(algebra, arg) for arg in args[0].args), default=Known.PD)
     if (
@@ -71,28 +70,35 @@ def _of_scalar(algebra: Algebra, scalar: Term) -> Known:
     return Known.PD if signs == POSITIVE else Known.PSD if signs <= NONNEGATIVE else Known.NOTHING
 
 
-def _distinct(algebra: Algebra, points: Term) -> bool:
-    if not all(isinstance(size, int) for size in points.shape):
-        return False
-    rows = algebra.arrays.points(points)
+def _count_of_points(algebra: Algebra, gram: Term) -> int | None:
+    """For a strictly definite kernel, if each two of its points have one form or are never equal."""
+    kernel, points, others = gram.args
+    if not (kernel.data.strict and points is others and all(isinstance(size, int) for size in points.shape)):
+        return None
+    rows = list(dict.fromkeys(map(tuple, algebra.arrays.points(points))))
     if all(value.number is not None for row in rows for value in row):
-        return len(set(map(tuple, rows))) == len(rows)
-    return len(rows) <= _MAX_COMPARED_POINTS and all(
+        return len(rows)
+    distinct = len(rows) <= _MAX_COMPARED_POINTS and all(
         any(0 not in algebra.signs_of((a - b).numerator) for a, b in zip(first, second, strict=True))
         for first, second in itertools.combinations(rows, 2)
     )
+    return len(rows) if distinct else None
+
+
+def definite_rank(algebra: Algebra, matrix: Term) -> int | None:
+    """The rank of a matrix that is built to be positive definite, perhaps with rows and columns repeated."""
+    if matrix.op == "gram":
+        return _count_of_points(algebra, matrix)
+    size = matrix.shape[0]
+    return size if isinstance(size, int) and by_structure(algebra, matrix) is Known.PD else None
 
 
 def definiteness(algebra: Algebra, matrix: Term) -> Definiteness:
     """What is known of a square matrix wherever it is defined. A direction's entries are forms."""
-    known = Known.NOTHING
-    try:
+    known, found = Known.NOTHING, Definiteness()
+    with Attempt():
         known = by_structure(algebra, matrix)
         found = Definiteness(True, True) if known is Known.PD else _by_entries(algebra, matrix)
-    except OutOfTime:
-        raise
-    except Undecided:
-        found = Definiteness()
     return Definiteness(True, found.pd) if known else found
 
 
@@ -101,5 +107,5 @@ def _by_entries(algebra: Algebra, matrix: Term) -> Definiteness:
         found = inertia(Rationals(), numbers)
         return Definiteness(found.psd, found.pd, found.direction and list(map(Form.of, found.direction)))
     rows, field = algebra.arrays.rows(matrix), algebra.arrays.field()
-    refuse_swelling(field, rows, len(rows))
+    limit_swelling(field, rows, len(rows))
     return inertia(field, rows)

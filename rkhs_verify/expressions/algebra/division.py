@@ -8,8 +8,10 @@ from typing import TypeAlias
 
 import gmpy2
 
-from rkhs_verify.expressions.algebra.generators import Generator, Kind, Polynomial, Rational
+from rkhs_verify.expressions.algebra.constants import HALF, IMAGINARY_UNIT
+from rkhs_verify.expressions.algebra.generators import Generator, Polynomial, Rational
 from rkhs_verify.expressions.algebra.polynomials import (
+    UNITY,
     accumulate,
     add,
     constant_value,
@@ -17,6 +19,7 @@ from rkhs_verify.expressions.algebra.polynomials import (
     multiply,
     scale,
 )
+from rkhs_verify.expressions.algebra.writing import real_parts
 from rkhs_verify.expressions.limits import checkpoint
 
 _MAX_CONJUGATIONS = 7
@@ -44,7 +47,7 @@ def unit_inverse(polynomial: Polynomial) -> Polynomial | None:
 
 
 def _rationalised(polynomial: Polynomial) -> Polynomial | None:
-    multiplier: Polynomial = {frozenset(): gmpy2.mpq(1)}
+    multiplier = UNITY
     for _ in range(_MAX_CONJUGATIONS):
         outer, finest = max(
             ((g, e.denominator) for monomial in polynomial for g, e in monomial),
@@ -153,28 +156,28 @@ def divide_with_remainder(dividend: Polynomial, divisor: Polynomial) -> tuple[Po
     return _ungrouped(quotient, axes), _ungrouped(remainder, axes)
 
 
-def square_root(polynomial: Polynomial) -> Polynomial | None:
-    """A real polynomial with this square, found term by term from the top."""
+def square_root(polynomial: Polynomial) -> tuple[Rational, Polynomial] | None:
+    """A rational c and a real polynomial r with polynomial = c r², found term by term from the top."""
     axes = _axes(polynomial)
-    if not axes or len(polynomial) > 300 or any(axis.is_complex or axis.base is not None for axis in axes):
+    if not axes or len(polynomial) > 300 or any(axis.base is not None for axis in axes):
         return None
     groups = grouped(polynomial, axes)
     lead = max(groups)
-    value = constant_value(groups[lead])
-    if value is None or not (gmpy2.is_square(value.numerator) and gmpy2.is_square(value.denominator)):
+    if (value := constant_value(groups[lead])) is None:
         return None
-    half = tuple(gmpy2.mpq(exponent, 2) for exponent in lead)
-    top = gmpy2.mpq(gmpy2.isqrt(value.numerator), gmpy2.isqrt(value.denominator))
-    found: dict[_Key, Polynomial] = {half: {frozenset(): top}}
-    shift = half
+    shift = half = tuple(gmpy2.mpq(exponent, 2) for exponent in lead)
+    lowest = tuple(gmpy2.mpq(exponent, 2) for exponent in min(groups))
+    monic, found = scale(polynomial, 1 / value), {half: UNITY}
     for _ in range(len(polynomial) + 2):
-        if any(not axis.is_unit and (step < 0 or step % 1) for axis, step in zip(axes, shift, strict=True)):
+        whole = all(axis.is_unit or (e >= 0 and not e % 1) for axis, e in zip(axes, shift, strict=True))
+        if not whole or shift < lowest:
             return None
         root = _ungrouped(found, axes)
-        rest = grouped(add(polynomial, multiply(root, root), -1), axes)
+        rest = grouped(add(monic, multiply(root, root), -1), axes)
         if not rest:
-            return None if any(g.kind is Kind.TURN for g in generators_of(root)) else root
+            turned = multiply(root, IMAGINARY_UNIT)
+            return (value, root) if not real_parts(turned) else None if real_parts(root) else (-value, turned)
         key = max(rest)
         shift = tuple(map(minus, key, half))
-        found[shift] = scale(rest[key], 1 / (2 * top))
+        found[shift] = scale(rest[key], HALF)
     return None

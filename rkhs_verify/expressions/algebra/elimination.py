@@ -11,7 +11,7 @@ from gmpy2 import mpq
 
 from rkhs_verify.expressions import logic
 from rkhs_verify.expressions.algebra.forms import Form
-from rkhs_verify.expressions.algebra.polynomials import TooLarge
+from rkhs_verify.expressions.algebra.polynomials import Effort
 from rkhs_verify.expressions.algebra.signs import NULL, SignSet
 from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.limits import checkpoint
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from rkhs_verify.expressions.algebra.normal import Algebra
 
 Rows: TypeAlias = "list[list[Any]]"
-_MAX_WORK = 60_000
+_MAX_EFFORT = 150_000
 _MAX_DOUBTFUL_PIVOTS = 6
 
 
@@ -67,7 +67,10 @@ class Forms(Rationals):
 
     def __init__(self, algebra: Algebra) -> None:
         self.algebra = algebra
-        self._work = 0
+        self._effort = Effort(_MAX_EFFORT)
+
+    def allow(self, effort: int) -> None:
+        self._effort = Effort(effort)
 
     def signs(self, value: Form) -> SignSet:
         return self.algebra.signs_of(value)
@@ -79,18 +82,15 @@ class Forms(Rationals):
         return self.algebra.vanishes(value) or self.signs(value) == NULL
 
     def dot(self, left: Sequence[Form], right: Sequence[Form]) -> Form:
-        pairs = [(a, b) for a, b in zip(left, right, strict=True) if a and b]
-        self._spend(sum(a.size * b.size for a, b in pairs) // 2)
-        return Form.sum(a * b for a, b in pairs)
+        return Form.sum(self._times(a, b) for a, b in zip(left, right, strict=True) if a and b)
 
     def reduced(self, row: list[Form], factor: Form, other: list[Form]) -> list[Form]:
-        self._spend(factor.size * sum(b.size for b in other))
-        return super().reduced(row, factor, other)
+        return [a - self._times(factor, b) if b else a for a, b in zip(row, other, strict=True)]
 
-    def _spend(self, work: int) -> None:
-        self._work += work
-        if self._work > _MAX_WORK:
-            raise TooLarge
+    def _times(self, left: Form, right: Form) -> Form:
+        checkpoint()
+        self._effort.check()
+        return left * right
 
 
 @dataclass
@@ -129,11 +129,17 @@ class Echelon:
 
 
 def eliminate(field: Rationals, matrix: Rows, width: int, *, definite: bool = False) -> Echelon:
-    """Reduces the first `width` columns. `definite` vouches that they are a positive definite matrix."""
+    """Reduces the first `width` columns.
+
+    `definite` vouches that they are a positive definite matrix, perhaps with rows and columns repeated.
+    """
     result = Echelon(list(matrix), [], [])
     rows, columns = list(range(len(matrix))), list(range(width))
     while rows and columns:
-        position = (rows[0], columns[0]) if definite else _pivot(field, result.rows, rows, columns)
+        if definite:
+            position = next(((index, index) for index in rows if result.rows[index][index]), None)
+        else:
+            position = _pivot(field, result.rows, rows, columns)
         if position is None:
             break
         row, column = position
@@ -172,6 +178,10 @@ def _pivot(field: Rationals, matrix: Rows, rows: list[int], columns: list[int]) 
 
 def transposed(matrix: Rows, width: int) -> Rows:
     return [[row[column] for row in matrix] for column in range(width)]
+
+
+def is_diagonal(matrix: Rows) -> bool:
+    return all(i == j or not value for i, row in enumerate(matrix) for j, value in enumerate(row))
 
 
 def identity(field: Rationals, size: int) -> Rows:

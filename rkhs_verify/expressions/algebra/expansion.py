@@ -16,7 +16,7 @@ from rkhs_verify.expressions import binding, scalars
 from rkhs_verify.expressions.algebra import powers
 from rkhs_verify.expressions.algebra.forms import Form
 from rkhs_verify.expressions.algebra.generators import Rational
-from rkhs_verify.expressions.algebra.polynomials import fraction
+from rkhs_verify.expressions.algebra.polynomials import Effort, fraction
 from rkhs_verify.expressions.algebra.series import Series
 from rkhs_verify.expressions.algebra.signs import NONZERO, NULL, POSITIVE, SignSet
 from rkhs_verify.expressions.calculus import derivative
@@ -28,9 +28,9 @@ from rkhs_verify.expressions.terms import ZERO, Term, fresh, num
 if TYPE_CHECKING:
     from rkhs_verify.expressions.algebra.normal import Algebra
 
+_MAX_EFFORT = 100_000
 _ENTIRE = ("sin", "cos", "exp", "sinh", "cosh", "tanh", "erf", "sinc")
 _CONTINUOUS = (*_ENTIRE, "var", "add", "mul", "abs", "min", "max", "nonneg", "sqrt", "tan", "log", "acos")
-_MINUS_ONE = Form.of(-1)
 
 
 class TooShort(Undecided):
@@ -52,6 +52,7 @@ class Expansion:
 
     def __init__(self, algebra: Algebra, step: Term, anchor: Mapping[Term, Term], reach: int) -> None:
         self._algebra, self._step, self._anchor, self._reach = algebra, step, anchor, reach
+        self._effort = Effort(_MAX_EFFORT)
         self._done: dict[Term, Series] = {step: Series({1: Form.of(1)})}
 
     def anchored(self, value: Form) -> Term:
@@ -64,6 +65,7 @@ class Expansion:
     def __call__(self, term: Term) -> Series:
         if term not in self._done:
             checkpoint()
+            self._effort.check()
             if self._step in term.free:
                 self._done[term] = self._expand(term)
             else:
@@ -117,8 +119,6 @@ class Expansion:
             return self(args[0])
         if op == "div":
             return self(args[0]).times(self._raised(self(args[1]), -1, term), self._reach)
-        if op == "limit" and self._step not in args[1].free and 0 not in self._algebra.signs_of(args[1]):
-            return self(scalars.div(*args[:2]))
         if op in ("pow", "sqrt"):
             return self._power(term)
         if op == "abs":
@@ -131,18 +131,28 @@ class Expansion:
         if op == "guard":
             self._check_guard(args[0])
             return self(args[1])
-        if op in scalars.FUNCTIONS and op != "floor":
+        if op == "floor":
+            return self._floor(term)
+        if op in scalars.FUNCTIONS:
             return self._function(term, lambda point: scalars.function(op, point))
         if op in ("besselj", "besselk") and args[0].free.isdisjoint({self._step, *self._anchor}):
             return self._function(term, lambda point: scalars.bessel(op, args[0], point))
         raise _no_series(term)
 
     def _modulus(self, series: Series, term: Term) -> Series:
-        signs = self.leading(series, term)[2]
+        _, value, signs = self.leading(series, term)
         if len(signs) == 1:
             return series.scaled(Form.of(next(iter(signs))))
-        value = self.leading(series, term)[1]
         return series.scaled(powers.absolute(self._algebra, value) / value)
+
+    def _floor(self, term: Term) -> Series:
+        inner = self(term.args[0])
+        if inner.start < 0 or inner.order <= 0:
+            raise _no_series(term)
+        level = self._algebra.normal(scalars.function("floor", self.anchored(inner.at(0))))
+        if level.number is None:
+            raise _no_series(term)
+        return Series.constant(level - int(self._sign(inner.plus(Series.constant(-level)), term) < 0))
 
     def _check_guard(self, condition: Term) -> None:
         if condition.free.isdisjoint({self._step, *self._anchor}):
@@ -207,6 +217,7 @@ class Expansion:
         slopes = [scalars.function("sin", point) / point if term.op == "sinc" else build(point)]
 
         def taylor(degree: int) -> Form:
+            self._effort.check()
             while len(slopes) <= degree:
                 slopes.append(self._algebra.simplify(derivative(slopes[-1], point)))
             value = binding.substitute(slopes[degree], {point: centre.term()})
@@ -215,14 +226,18 @@ class Expansion:
         return tail.composed(taylor, self._reach)
 
     def _is_analytic(self, term: Term, centre: Form) -> bool:
-        """Whether the function has a Taylor series at the centre, with derivatives that `taylor` can write."""
+        """Whether the function has a Taylor series at the centre."""
         if term.op == "acos":
             return self.signs(1 - centre * centre) == POSITIVE
         if term.op == "tan":
             return 0 not in self.signs(self._algebra.normal(scalars.function("cos", centre.term())))
-        if term.op == "sinc":
+        if term.op == "sinc" or (term.op == "besselj" and self._is_whole(term.args[0])):
             return 0 not in self.signs(centre)
         return term.op in _ENTIRE or self.signs(centre) == POSITIVE
+
+    def _is_whole(self, term: Term) -> bool:
+        value = self._algebra.normal(term).rational
+        return value is not None and value.denominator == 1
 
     def _bessel_at_zero(self, term: Term, tail: Series) -> Series:
         order = self._algebra.normal(term.args[0]).number

@@ -39,8 +39,9 @@ class Product:
                 self._count(Form(poly.single(generator)), int(exponent) * count)
         if primitive == poly.UNITY:
             return
-        if root := square_root(primitive):
-            self._include(root, 2 * count, thorough)
+        if square := square_root(primitive):
+            self._include(poly.constant(square[0]), count, thorough)
+            self._include(square[1], 2 * count, thorough)
         elif thorough and (parts := irreducible_factors(primitive)):
             for part, multiplicity in parts:
                 self._include(part, multiplicity * count, False)

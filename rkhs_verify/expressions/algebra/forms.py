@@ -184,7 +184,7 @@ class Form:
 
 
 def content(polynomial: Polynomial) -> tuple[Rational, dict[Generator, Rational], Polynomial]:
-    """A rational, a real monomial and a real polynomial with this product. The last is in a standard scale."""
+    """A rational, a real monomial and a real polynomial in a standard scale, with this product."""
     rows = [dict(monomial) for monomial in polynomial]
     generators = poly.generators_of(polynomial)
     lowest = {g: min(row.get(g, 0) for row in rows) for g in generators if not g.is_complex}

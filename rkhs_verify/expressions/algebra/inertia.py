@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from rkhs_verify.expressions.algebra.elimination import Rationals, Rows
+from rkhs_verify.expressions.algebra.elimination import Rationals, Rows, is_diagonal
 from rkhs_verify.expressions.algebra.linear import MAX_DIVISION_FREE, characteristic
 from rkhs_verify.expressions.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
 
@@ -61,7 +61,7 @@ def _indefinite(
 
 def _by_coefficients(field: Rationals, matrix: Rows) -> Definiteness:
     """A symmetric matrix is PSD exactly when the symmetric functions of its eigenvalues are all ≥ 0."""
-    if all(i == j or not value for i, row in enumerate(matrix) for j, value in enumerate(row)):
+    if is_diagonal(matrix):
         signs = [field.signs(row[i]) for i, row in enumerate(matrix)]
     elif len(matrix) <= MAX_DIVISION_FREE:
         signs = [field.signs(c * (-1) ** k) for k, c in enumerate(characteristic(field, matrix)[0])]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from rkhs_verify.expressions.algebra import large_rationals
+from rkhs_verify.expressions.algebra.attempts import TooLarge
 from rkhs_verify.expressions.algebra.elimination import (
     DoubtfulPivot,
     Forms,
@@ -15,10 +17,10 @@ from rkhs_verify.expressions.algebra.elimination import (
     shifted,
     transposed,
 )
-from rkhs_verify.expressions.algebra.polynomials import TooLarge
+from rkhs_verify.expressions.algebra.forms import Form
 
 MAX_DIVISION_FREE = 7
-_MAX_VARIED = 6
+MAX_VARIED = 6
 
 
 def characteristic(field: Rationals, matrix: Rows) -> tuple[list[Any], list[Rows]]:
@@ -39,21 +41,37 @@ def characteristic(field: Rationals, matrix: Rows) -> tuple[list[Any], list[Rows
     return coefficients, partial
 
 
-def refuse_swelling(field: Rationals, matrix: Rows, width: int) -> None:
-    """A dense matrix with many different transcendental entries has an inverse that nobody can use."""
-    if not isinstance(field, Forms) or min(len(matrix), width) <= _MAX_VARIED:
-        return
-    entries = [entry for row in matrix for entry in row if entry]
+def is_varied(entries: list[Form]) -> bool:
+    """Whether there are so many different transcendental parts that elimination is sure to swell."""
     monomials = {monomial for entry in entries for monomial in entry.top}
-    varied = [m for m in monomials if any(g.is_unit and g.term.op != "pi" for g, _ in m)]
-    if len(varied) > 3 * _MAX_VARIED or (len(varied) > _MAX_VARIED and any(m for m in varied if len(m) > 1)):
-        raise TooLarge
+    return sum(any(g.is_unit and g.term.op != "pi" for g, _ in m) for m in monomials) >= MAX_VARIED
+
+
+def limit_swelling(field: Rationals, matrix: Rows, width: int) -> None:
+    """A large dense matrix with varied entries is worth an effort only because its rank may be low."""
+    if isinstance(field, Forms) and min(len(matrix), width) > MAX_VARIED:
+        entries = [entry for row in matrix for entry in row if entry]
+        if len(entries) > 3 * len(matrix) and is_varied(entries):
+            field.allow(20_000 + 200 * min(len(entries), 1_000))
+
+
+def _is_large(field: Rationals, matrix: Rows, width: int) -> bool:
+    square = len(matrix) == width and not isinstance(field, Forms)
+    return square and large_rationals.is_worthwhile(matrix, width, width)
+
+
+def product(field: Rationals, left: Rows, right: Rows, count: int) -> Rows:
+    if not isinstance(field, Forms) and large_rationals.is_worthwhile(left, len(right), count):
+        return large_rationals.product(left, right)
+    return multiplied(field, left, right, count)
 
 
 def determinant(field: Rationals, matrix: Rows, *, definite: bool) -> Any:
     size = len(matrix)
+    if _is_large(field, matrix, size):
+        return large_rationals.determinant(matrix)
     if not isinstance(field, Forms) or size > 4:
-        refuse_swelling(field, matrix, size)
+        limit_swelling(field, matrix, size)
         try:
             return eliminate(field, matrix, size, definite=definite).determinant(field)
         except DoubtfulPivot:
@@ -63,7 +81,9 @@ def determinant(field: Rationals, matrix: Rows, *, definite: bool) -> Any:
 
 
 def rank(field: Rationals, matrix: Rows, width: int) -> int:
-    refuse_swelling(field, matrix, width)
+    if _is_large(field, matrix, width) and large_rationals.determinant(matrix):
+        return width
+    limit_swelling(field, matrix, width)
     try:
         return len(eliminate(field, matrix, width).pivots)
     except DoubtfulPivot:
@@ -74,7 +94,9 @@ def rank(field: Rationals, matrix: Rows, width: int) -> int:
 
 def solve(field: Rationals, matrix: Rows, width: int, right: Rows, count: int, *, definite: bool) -> Rows:
     """A⁺B, where A has `width` columns and B has `count`."""
-    refuse_swelling(field, matrix, width)
+    if count and _is_large(field, matrix, width) and (found := large_rationals.solution(matrix, right)):
+        return found
+    limit_swelling(field, matrix, width)
     try:
         echelon = eliminate(field, _beside(matrix, right), width, definite=definite)
     except DoubtfulPivot:

@@ -5,23 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
-from typing import TypeVar
 
 from rkhs_verify.expressions import scalars
 from rkhs_verify.expressions.algebra import branches, powers, special, waves
 from rkhs_verify.expressions.algebra import polynomials as poly
+from rkhs_verify.expressions.algebra.attempts import Attempt
 from rkhs_verify.expressions.algebra.constants import HALF
 from rkhs_verify.expressions.algebra.entries import Entries
 from rkhs_verify.expressions.algebra.forms import Form
 from rkhs_verify.expressions.algebra.generators import Generator, Kind, generator
 from rkhs_verify.expressions.algebra.quotient_limits import limit_value
-from rkhs_verify.expressions.algebra.signs import NULL, SignFinder, Signs, SignSet
-from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
-from rkhs_verify.expressions.limits import OutOfTime, checkpoint
+from rkhs_verify.expressions.algebra.relations import exponentials_cancel
+from rkhs_verify.expressions.algebra.signs import ANY, NULL, SignFinder, Signs, SignSet
+from rkhs_verify.expressions.errors import Undefined
+from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.terms import Term
-
-_Result = TypeVar("_Result")
 
 
 class Algebra:
@@ -49,7 +47,7 @@ class Algebra:
         self._finder = SignFinder(signs)
         self._forms: dict[Term, Form] = {}
         self._truths: dict[Term, bool | None] = {}
-        self._jumps: dict[Term, bool] = {}
+        self._contained: dict[tuple[Term, str], bool] = {}
         self._in_progress: set[Term] = set()
         self._second_try: Algebra | None = None
 
@@ -78,7 +76,9 @@ class Algebra:
     def is_zero(self, term: Term) -> bool:
         """Whether the term, or each of its entries, is shown to be 0. False means only "not shown"."""
         if term.shape:
-            return self._attempt(lambda: all(map(self.vanishes, self.arrays.flat(term))), False)
+            with Attempt():
+                return all(map(self.vanishes, self.arrays.flat(term)))
+            return False
         form = self.normal(term)
         if self.vanishes(form):
             return True
@@ -89,10 +89,13 @@ class Algebra:
 
     def vanishes(self, form: Form) -> bool:
         """`form.is_zero`, with the identities between atoms too."""
-        if form.is_zero or not (self.sinc_angles or self.relations):
-            return form.is_zero
-        form = self._related(form)
-        return form.is_zero or self._attempt(lambda: waves.vanishes_by_continuity(self, form), False)
+        if not form.is_zero:
+            form = self._related(form)
+        if form.is_zero:
+            return True
+        with Attempt():
+            return waves.vanishes_by_continuity(self, form) or exponentials_cancel(form, self.normal)
+        return False
 
     def reduced(self, form: Form) -> Form:
         """An equal form, after the identities between atoms that make it simpler."""
@@ -106,13 +109,17 @@ class Algebra:
 
     def _related(self, form: Form) -> Form:
         for relation in self.relations:
-            form = self._attempt(partial(relation, form), form)
+            with Attempt():
+                form = relation(form)
         return form
 
     def truth(self, statement: Term) -> bool | None:
         """The statement's value wherever it is defined, if that is the same everywhere and can be shown."""
         if statement not in self._truths:
-            self._truths[statement] = self._attempt(lambda: branches.truth(self, statement), None)
+            verdict = None
+            with Attempt():
+                verdict = branches.truth(self, statement)
+            self._truths[statement] = verdict
         return self._truths[statement]
 
     def entries(self, array: Term) -> list[Form] | list[list[Form]]:
@@ -123,12 +130,21 @@ class Algebra:
     def signs_of(self, value: Term | Form) -> SignSet:
         """The signs that a scalar may take, by its normal form and by asking `signs`."""
         if isinstance(value, Form):
-            return self._finder.of_form(value)
+            with Attempt():
+                return self._finder.of_form(value)
+            return ANY
         form = self.normal(value)
         if form.number is not None:
             return self._finder.of_form(form)
         written = self._finder.of_term(value)
-        return written if len(written) == 1 else written & self._finder.of_form(form) or written
+        if len(written) == 1:
+            return written
+        regular = not form.below and all(generator.term.total for generator in form.generators)
+        # Otherwise the form may be silent about a point where the term is a limit.
+        if regular or not self._contains(value, self._may_be_limit):
+            with Attempt():
+                return written & self._finder.of_form(form) or written
+        return written
 
     def reciprocal(self, term: Term) -> Form:
         """1/term, with the factors that it was written with kept apart."""
@@ -138,28 +154,15 @@ class Algebra:
             return self.reciprocal(term.args[0]) ** int(count)
         return self.normal(term).reciprocal()
 
-    @staticmethod
-    def _attempt(compute: Callable[[], _Result], otherwise: _Result) -> _Result:
-        try:
-            return compute()
-        except OutOfTime:
-            raise
-        except (Undecided, Undefined, LimitError, ZeroDivisionError):
-            return otherwise
-
     def _compute(self, term: Term) -> Form:
         rule = _RULES.get(term.op)
         if rule is None and self._atom is not None and (form := self._atom(term)) is not None:
             return form
-        try:
+        with Attempt(Undefined):
             form = self.arrays.scalar(term) if rule is None else rule(self, term)
             if form is not None:
-                form = self.reduced(form)
-        except OutOfTime:
-            raise
-        except (Undecided, Undefined, LimitError, ZeroDivisionError):
-            form = None
-        return self.opaque(term) if form is None else form
+                return self.reduced(form)
+        return self.opaque(term)
 
     def _sum(self, term: Term) -> Form:
         """Nested sums are opened first, so that equal parts cancel before anything is expanded."""
@@ -190,38 +193,27 @@ class Algebra:
         if below.free and not scalars.evidently_nonzero(below):
             # At 0/0 the quotient is a limit. Cancelling still gives it if all is continuous, and the
             # denominator is not 0 all over the domain.
-            if self._has_jump(term) and 0 in self.signs_of(below):
-                return None
-            if self._has_kink(term) and self.signs_of(below) == NULL:
+            signs = self._finder.of_term(below)
+            if signs == NULL or (0 in signs and self._contains(term, _jumps)):
                 return None
         return self.normal(above) * self.reciprocal(below)
 
-    def _has_jump(self, term: Term) -> bool:
-        if term not in self._jumps:
-            own = term.op in ("floor", "rank") or (
-                term.op == "pow" and bool(term.args[1].free) and not term.total
-            )
-            self._jumps[term] = bool(term.free) and (own or any(map(self._has_jump, term.args)))
-        return self._jumps[term]
+    def _may_be_limit(self, term: Term) -> bool:
+        return term.op == "div" and all(0 in self._finder.of_term(arg) for arg in term.args)
 
-    def _has_kink(self, term: Term) -> bool:
-        """Whether the caller's signs could have gone into the term's form."""
-        return self._signs is not None and not all(_is_smooth(arg, 6) for arg in term.args)
+    def _contains(self, term: Term, wanted: Callable[[Term], bool]) -> bool:
+        """Whether an open subterm is as wanted."""
+        if (term, wanted.__name__) not in self._contained:
+            found = bool(term.free) and (wanted(term) or any(self._contains(a, wanted) for a in term.args))
+            self._contained[term, wanted.__name__] = found
+        return self._contained[term, wanted.__name__]
 
     def _limit(self, term: Term) -> Form:
         return self.normal(limit_value(self, term))
 
 
-def _is_smooth(term: Term, depth: int) -> bool:
-    if not term.free or term.op == "var":
-        return True
-    if term.op == "pow" and term.args[1].op == "num" and term.args[1].data.denominator == 1:
-        return depth > 0 and _is_smooth(term.args[0], depth - 1)
-    return (
-        depth > 0
-        and term.op in ("add", "mul", "sin", "cos", "exp")
-        and all(_is_smooth(arg, depth - 1) for arg in term.args)
-    )
+def _jumps(term: Term) -> bool:
+    return term.op in ("floor", "rank") or (term.op == "pow" and bool(term.args[1].free) and not term.total)
 
 
 def _may_gain_by_factoring(form: Form) -> bool:
@@ -260,7 +252,7 @@ _RULES: dict[str, Callable[[Algebra, Term], Form | None]] = {
     "gamma": _on_form(special.gamma),
     "besselj": special.bessel,
     "besselk": special.bessel,
-    "floor": _on_form(branches.floor),
+    "floor": branches.floor,
     "min": branches.extremum,
     "max": branches.extremum,
     "where": branches.where,

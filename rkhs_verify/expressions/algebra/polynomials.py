@@ -8,8 +8,8 @@ from typing import Any
 
 from gmpy2 import mpq
 
+from rkhs_verify.expressions.algebra.attempts import TooLarge
 from rkhs_verify.expressions.algebra.generators import Generator, Monomial, Polynomial, Rational
-from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.limits import MAX_EXACT_BITS, checkpoint
 
 MAX_PRODUCTS = 150_000
@@ -17,11 +17,17 @@ EMPTY: Monomial = frozenset()
 UNITY: Polynomial = {EMPTY: mpq(1)}
 
 
-class TooLarge(Undecided):
-    """Exact algebra gave up, because its expressions swell."""
+class Effort:
+    """Counts products of monomials: a measure of work that is the same on every machine."""
 
-    def __init__(self) -> None:
-        super().__init__("The exact expressions grow too large. Ask for digits, or try a smaller case.")
+    total = 0
+
+    def __init__(self, limit: int) -> None:
+        self._end = Effort.total + limit
+
+    def check(self) -> None:
+        if Effort.total > self._end:
+            raise TooLarge
 
 
 def exact(value: Rational | Fraction) -> Rational:
@@ -83,6 +89,7 @@ def add(left: Polynomial, right: Polynomial, factor: Rational = 1) -> Polynomial
 def multiply(left: Polynomial, right: Polynomial) -> Polynomial:
     if len(left) < len(right):
         left, right = right, left
+    Effort.total += len(left) * len(right) + 1
     if (value := constant_value(right)) is not None:
         return scale(left, value)
     if len(left) * len(right) > MAX_PRODUCTS:

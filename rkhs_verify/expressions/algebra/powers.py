@@ -239,7 +239,7 @@ def hyperbolic(algebra: Algebra, term: Term) -> Form:
     growing = exp(algebra, without_modulus(algebra, argument) if term.op == "cosh" else argument)
     if term.op == "tanh":
         return 1 - 2 / (growing * growing + 1)
-    return (growing + growing.reciprocal() * (1 if term.op == "cosh" else -1)) * HALF
+    return (growing + growing.reciprocal() * (1 if term.op == "cosh" else -1)) / 2
 
 
 def without_modulus(algebra: Algebra, form: Form) -> Form:

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rkhs_verify.expressions import binding, scalars
+from rkhs_verify.expressions.algebra.attempts import Attempt
 from rkhs_verify.expressions.algebra.expansion import Expansion, Outside, TooShort
 from rkhs_verify.expressions.algebra.forms import Form
 from rkhs_verify.expressions.algebra.removal import remove_singularities
 from rkhs_verify.expressions.algebra.signs import NULL
 from rkhs_verify.expressions.errors import Undecided, Undefined
-from rkhs_verify.expressions.limits import OutOfTime
 from rkhs_verify.expressions.logic import eq
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import ABSENT, ZERO, Term, fresh, subterms
@@ -41,16 +41,26 @@ def limit_value(algebra: Algebra, term: Term) -> Term:
         raise Undecided(
             f"{brief(term)} divides by 0, and may or may not have a limit. Give it a value with `if`."
         )
-    variables, body = binding.opened(origin)
-    if body.op != "div":
-        return _nested_limit(algebra, body, dict(zip(variables, point, strict=True)))
-    return _Limit(algebra, body, dict(zip(variables, point, strict=True))).value()
+    variables = [fresh(f"x{index + 1}" if len(point) > 1 else "x") for index in range(len(point))]
+    body = binding.apply(origin, *variables)
+    if body.op == "div":
+        body = scalars.div(*[_without_limits(algebra, side) for side in body.args])
+    values = dict(zip(variables, point, strict=True))
+    if body.op == "div":
+        return _Limit(algebra, body, values).value()
+    if body.op == "limit":
+        return limit_value(algebra, binding.substitute(body, values))
+    raise Undecided(f"The 0/0 quotient {brief(body)} has no known limit. Give it a value with `if`.")
 
 
-def _nested_limit(algebra: Algebra, body: Term, point: Mapping[Term, Term]) -> Term:
-    if body.op != "limit":
-        raise Undecided(f"The 0/0 quotient {brief(body)} has no known limit. Give it a value with `if`.")
-    return limit_value(algebra, binding.substitute(body, point))
+def _without_limits(algebra: Algebra, term: Term) -> Term:
+    """Resolves the limits that earlier substitutions left inside a quotient, where it can."""
+    values: dict[Term, Term] = {}
+    for part in subterms(term):
+        if part.op == "limit" and part.free and part.free <= term.free:
+            with Attempt(Undefined):
+                values[part] = _replaced(limit_value(algebra, part), values)
+    return _replaced(term, values) if values else term
 
 
 def _replaced(term: Term, values: Mapping[Term, Term]) -> Term:
@@ -118,14 +128,17 @@ class _Limit:
     def _along(self, direction: Mapping[Term, Term | int]) -> Term:
         step = fresh("t")
         line = {variable: start + direction.get(variable, 0) * step for variable, start in self.point.items()}
-        return self._both_sides(_replaced(self.body, line), step, {})
+        body = _replaced(self.body, line)
+        if any(part.op == "div" and self.algebra.is_zero(part.args[1]) for part in subterms(body)):
+            raise self._unknown()
+        return self._both_sides(body, step, {})
 
     def _vanishing_parts(self) -> Iterator[Term]:
         """The parts of the denominator that are 0 at the point, the larger first."""
         for part in reversed(list(subterms(self.body.args[1]))):
-            if not (part.shape or part.is_truth or part.free.isdisjoint(self.point)):
-                if self.algebra.is_zero(binding.substitute(part, self.point)):
-                    yield part
+            moving = not (part.shape or part.is_truth or part.free.isdisjoint(self.point))
+            if moving and self.algebra.is_zero(binding.substitute(part, self.point)):
+                yield part
 
     def _across_plane(self) -> Term | None:
         """Expands in a linear part of the denominator, such as x − y, which becomes a coordinate."""
@@ -140,7 +153,7 @@ class _Limit:
                     continue
                 tried.add(rest / slope)
                 anchor = {other: start for other, start in self.point.items() if other is not variable}
-                with _undecided_is_ignored():
+                with Attempt():
                     offset = (rest / slope).term()
                     Expansion(self.algebra, step, anchor, 1).check_continuous(offset)
                     return self._both_sides(_replaced(self.body, {variable: step - offset}), step, anchor)
@@ -149,7 +162,7 @@ class _Limit:
 
     def _by_removal(self) -> Term | None:
         smooth = remove_singularities(self.algebra, self.body)
-        with _undecided_is_ignored():
+        with Attempt():
             Expansion(self.algebra, fresh(), self.point, 1).check_continuous(smooth)
             return self.algebra.simplify(binding.substitute(smooth, self.point))
         return None
@@ -161,11 +174,11 @@ class _Limit:
         directions += [dict.fromkeys(variables, 1), {v: (-2) ** index for index, v in enumerate(variables)}]
         values = []
         for direction in directions:
-            with _undecided_is_ignored():
+            with Attempt():
                 values.append(self._along(direction))
         candidate = self._common(values)
         for part in list(self._vanishing_parts())[:_MAX_CARRIERS]:
-            with _undecided_is_ignored(), suppress(Undefined):
+            with Attempt(Undefined):
                 return self._common([candidate, self._through(part)])
         return candidate if self._is_squeezed(candidate) else None
 
@@ -184,14 +197,14 @@ class _Limit:
         return self._both_sides(body, step, self.point)
 
     def _is_squeezed(self, candidate: Term) -> bool:
-        """Whether both sides are analytic, with |denominator| ≥ c rᵏ and numerator − candidate · it = o(rᵏ)."""
+        """Whether N and D are analytic, with |D| ≥ c rᵏ and N − candidate · D = o(rᵏ) at distance r."""
         above, below = self.body.args
         if not all(_is_analytic(part) for part in subterms(above, below) if part.free & self.point.keys()):
             return False
         step, offsets = fresh("t"), {variable: fresh("h") for variable in self.point}
         ray = {variable: self.point[variable] + step * offset for variable, offset in offsets.items()}
         expansion = Expansion(self.algebra, step, {}, 5)
-        with _undecided_is_ignored():
+        with Attempt():
             divisor = expansion(_replaced(below, ray))
             gap = expansion(_replaced(above - candidate * below, ray))
             if divisor.start < math.inf and gap.start > divisor.start:
@@ -214,13 +227,3 @@ def _is_definite(form: Form, variables: set[Term]) -> bool:
     even = all(term in variables and power % 2 == 0 for _, factors in monomials for term, power in factors)
     pure = {factors[0][0] for _, factors in monomials if len(factors) == 1}
     return even and pure == variables and len({value > 0 for value, _ in monomials}) == 1
-
-
-class _undecided_is_ignored:
-    """Like `suppress(Undecided)`, but running out of time still ends everything."""
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
-        return kind is not None and issubclass(kind, Undecided) and not issubclass(kind, OutOfTime)

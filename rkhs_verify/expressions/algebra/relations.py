@@ -1,4 +1,4 @@
-"""Identities between the atoms that stand for eigenvalues, or for the entries of a square root."""
+"""Identities between generators that the normal form does not apply by itself."""
 
 from __future__ import annotations
 
@@ -11,9 +11,32 @@ from rkhs_verify.expressions.algebra import polynomials as poly
 from rkhs_verify.expressions.algebra.division import grouped
 from rkhs_verify.expressions.algebra.elimination import Rows
 from rkhs_verify.expressions.algebra.forms import Form
-from rkhs_verify.expressions.algebra.generators import Generator, Polynomial
+from rkhs_verify.expressions.algebra.generators import Generator, Kind, Polynomial
+from rkhs_verify.expressions.terms import Term
 
 _MAX_SUBSETS = 2_000
+_MAX_COMPARED = 40
+
+
+def exponentials_cancel(form: Form, normal: Callable[[Term], Form]) -> bool:
+    """Whether the numerator is 0 once exponents over different denominators are compared as forms."""
+    moving = {g for g in poly.generators_of(form.top) if g.kind in (Kind.EXP, Kind.WAVE)}
+    if len(form.top) > _MAX_COMPARED or not any(g.term.op == "div" and g.term.free for g in moving):
+        return False
+    groups: list[tuple[list[Form], Polynomial]] = []
+    for monomial, value in form.top.items():
+        exponents = [
+            Form.sum(normal(g.term) * e for g, e in monomial if g.kind is kind)
+            for kind in (Kind.EXP, Kind.WAVE)
+        ]
+        rest = {frozenset(pair for pair in monomial if pair[0] not in moving): value}
+        for known, total in groups:
+            if all((a - b).is_zero for a, b in zip(known, exponents, strict=True)):
+                poly.accumulate(total, rest)
+                break
+        else:
+            groups.append((exponents, rest))
+    return not any(total for _, total in groups)
 
 
 def _generator_of(atom: Form) -> Generator:

@@ -9,13 +9,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rkhs_verify.expressions import binding, logic, scalars
+from rkhs_verify.expressions.algebra.attempts import Attempt
 from rkhs_verify.expressions.algebra.division import divide, divide_with_remainder, grouped
 from rkhs_verify.expressions.algebra.factoring import Product, lowest_terms
 from rkhs_verify.expressions.algebra.forms import Form
 from rkhs_verify.expressions.algebra.generators import Kind
 from rkhs_verify.expressions.algebra.signs import POSITIVE
-from rkhs_verify.expressions.errors import Undecided
-from rkhs_verify.expressions.limits import OutOfTime, checkpoint
+from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.scalars import function
 from rkhs_verify.expressions.terms import Term, fresh, subterms
 
@@ -50,13 +50,10 @@ def remove_singularities(algebra: Algebra, term: Term) -> Term:
             part = binding.rebuild(part, args)
         if part.op != "div" or not part.args[1].free or scalars.evidently_nonzero(part.args[1]):
             return part
-        try:
+        with Attempt():
             rewritten = _Quotient(algebra, *part.args).rewritten()
-        except OutOfTime:
-            raise
-        except (Undecided, ZeroDivisionError):
-            return part
-        return part if rewritten is None else rewritten
+            return part if rewritten is None else rewritten
+        return part
 
     return visit(term)
 
@@ -78,12 +75,9 @@ class _Quotient:
         parts = list(subterms(self.above, self.below))
         if not all(self._is_continuous(part) for part in parts if part.free):
             return None
-        divisor = Product()
-        for factor in self.below.args if self.below.op == "mul" else (self.below,):
-            count = _whole_exponent(factor) or 1
-            base = factor.args[0] if count != 1 else factor
-            divisor.include(self._form(base, None), count, thorough=False)
-        zeros = [factor for factor, count in divisor.factors.items() if count > 0 and factor.free]
+        zeros = self._factors(self.below)
+        if any(generator.kind is Kind.WAVE for zero in zeros for generator in zero.generators):
+            zeros += self._factors(self.above)
         for method in ("cancel", "multiple", "shifted"):
             angles = None if method == "cancel" else (zeros, method == "shifted")
             above, below = self._form(self.above, angles), self._form(self.below, angles)
@@ -95,6 +89,13 @@ class _Quotient:
             if self._gains(below, quotient):
                 return self._restored(quotient, parts)
         return None
+
+    def _factors(self, side: Term) -> list[Form]:
+        product = Product()
+        for factor in side.args if side.op == "mul" else (side,):
+            count = _whole_exponent(factor) or 1
+            product.include(self._form(factor.args[0] if count != 1 else factor, None), count, thorough=False)
+        return [factor for factor, count in product.factors.items() if count > 0 and factor.free]
 
     def _is_continuous(self, part: Term) -> bool:
         """Whether it is defined and continuous around every point of the domain, if its arguments are."""
@@ -154,7 +155,7 @@ class _Quotient:
         return self._stand_in(function("sinc", binding.substitute(angle.term(), self.meanings)))
 
     def _may_share_factor(self, quotient: Form) -> bool:
-        """Whether the numerator and a factor of the denominator are both polynomials in the same variables."""
+        """Whether factoring the denominator could be worth the import of SymPy."""
         forms = [factor for factor, _ in quotient.denominator if factor.size > 1]
         plain = all(g.kind is Kind.PLAIN and g.term not in self.meanings for g in quotient.generators)
         return plain and any(0 in self.algebra.signs_of(form) for form in forms if form.free == quotient.free)
@@ -177,11 +178,13 @@ class _Quotient:
 
     def _is_densely_nonzero(self, factor: Form) -> bool:
         term = factor.term()
-        if term in self.meanings:
-            meaning = self.meanings[term]
-            if meaning.op in ("abs", "sqrt"):
-                return self._is_densely_nonzero(self._form(meaning.args[0], None).numerator)
-            return meaning.op == "sinc" or 0 not in self.algebra.signs_of(meaning)
+        if 0 not in self.algebra.signs_of(meaning := binding.substitute(term, self.meanings)):
+            return True
+        if term in self.meanings and meaning.op in ("abs", "sqrt", "sinc"):
+            inner = self._form(meaning.args[0], None).numerator
+            # An analytic function that is not constant takes no value, such as π, on an open set.
+            varies = bool(inner.free) and (meaning.op != "sinc" or inner.free.isdisjoint(self.meanings))
+            return varies and self._is_densely_nonzero(inner)
         # Otherwise it has to be a non-zero polynomial in variables, and in waves of polynomials.
         axes = [generator for generator in factor.generators if generator.term.free]
         for axis in axes:
@@ -196,8 +199,7 @@ class _Quotient:
 
     def _restored(self, quotient: Form, parts: list[Term]) -> Term:
         result = binding.substitute(quotient.term(), self.meanings)
-        for part in parts:
-            if not (part.free or part.total or part.shape or part.is_truth) and part.op != "lambda":
-                if any(part in user.args for user in parts if user.free) or part is self.above:
-                    result = logic.guard(logic.defined(part), result, "a constant in a quotient is undefined")
-        return result
+        users = [part.args for part in parts if part.free]
+        constants = [arg for args in [(self.above,), *users] for arg in args if not arg.free]
+        condition = logic.conjunction(*map(logic.defined, constants))
+        return logic.guard(condition, result, "a constant in a quotient is undefined")

@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from rkhs_verify.expressions.algebra.attempts import TooLarge
 from rkhs_verify.expressions.algebra.forms import Form
 from rkhs_verify.expressions.algebra.generators import Rational
-from rkhs_verify.expressions.algebra.polynomials import TooLarge
 
 _MAX_TERMS = 64
 _MAX_COEFFICIENT = 400

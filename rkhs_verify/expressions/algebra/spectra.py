@@ -5,23 +5,29 @@ What has no closed form becomes atoms, and the identities between them go to `Al
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache, partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from gmpy2 import mpq
 
 from rkhs_verify.expressions import arrays
 from rkhs_verify.expressions.algebra import linear, powers
 from rkhs_verify.expressions.algebra.array_reader import width_of
+from rkhs_verify.expressions.algebra.attempts import Attempt
 from rkhs_verify.expressions.algebra.constants import HALF
 from rkhs_verify.expressions.algebra.definiteness import Known, by_structure
-from rkhs_verify.expressions.algebra.elimination import Rows, eliminate, identity, multiplied, shifted
+from rkhs_verify.expressions.algebra.elimination import (
+    Rows,
+    eliminate,
+    identity,
+    is_diagonal,
+    multiplied,
+    shifted,
+)
 from rkhs_verify.expressions.algebra.forms import Form
 from rkhs_verify.expressions.algebra.relations import Roots, SquareRoot
 from rkhs_verify.expressions.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
 from rkhs_verify.expressions.errors import Undecided
-from rkhs_verify.expressions.limits import OutOfTime
 from rkhs_verify.expressions.terms import Term
 
 if TYPE_CHECKING:
@@ -30,21 +36,11 @@ if TYPE_CHECKING:
 _MAX_RATIONAL_SIZE = 30
 _MAX_SYMBOLIC_SIZE = 5
 _NO_FORM = "These eigenvalues have no simple closed form. Ask for digits instead."
-_Result = TypeVar("_Result")
 
 
 def numbers_in(rows: Rows) -> Rows | None:
     numbers = [[value.number for value in row] for row in rows]
     return None if any(value is None for row in numbers for value in row) else numbers
-
-
-def _attempt(compute: Callable[[], _Result]) -> _Result | None:
-    try:
-        return compute()
-    except OutOfTime:
-        raise
-    except Undecided:
-        return None
 
 
 def _square_root(algebra: Algebra, value: Form) -> Form:
@@ -56,8 +52,9 @@ def _square_root(algebra: Algebra, value: Form) -> Form:
 def eigenvalues(algebra: Algebra, term: Term) -> Rows:
     (matrix,) = term.args
     atoms = [algebra.opaque(entry) for entry in arrays.items(term)]
-    if values := _attempt(lambda: _closed_spectrum(algebra, algebra.arrays.rows(matrix), atoms)):
-        return [values]
+    if len(atoms) <= _MAX_RATIONAL_SIZE:
+        with Attempt():
+            return [_closed_spectrum(algebra, algebra.arrays.rows(matrix), atoms)]
     count = len(atoms)
     if by_structure(algebra, matrix) is Known.PSD:
         found = algebra.normal(arrays.rank(matrix)).number
@@ -78,9 +75,9 @@ def _elementary(algebra: Algebra, matrix: Term, order: int) -> Form:
 
 
 def _closed_spectrum(algebra: Algebra, rows: Rows, atoms: list[Form]) -> list[Form]:
-    if all(i == j or not value for i, row in enumerate(rows) for j, value in enumerate(row)):
-        if ordered := _attempt(lambda: _descending(algebra, [row[i] for i, row in enumerate(rows)])):
-            return ordered
+    if is_diagonal(rows):
+        with Attempt():
+            return _descending(algebra, [row[i] for i, row in enumerate(rows)])
     unit = next((value for row in rows for value in row if value), Form.of(1))
     unit = Form.of(1) if unit.number is not None else -unit if algebra.signs_of(unit) == NEGATIVE else unit
     if 2 < len(rows) <= _MAX_RATIONAL_SIZE and all(value.size <= unit.size for row in rows for value in row):
@@ -178,8 +175,8 @@ def _exact_eigenvalues(algebra: Algebra, matrix: Term, count: int) -> list[Form]
 
 
 def psd_sqrt(algebra: Algebra, term: Term) -> Rows:
-    if exact := _attempt(lambda: _interpolated_root(algebra, term.args[0])):
-        return exact
+    with Attempt():
+        return _interpolated_root(algebra, term.args[0])
     indices = range(width_of(term))
     entries = [[arrays.entry(arrays.entry(term, min(i, j)), max(i, j)) for j in indices] for i in indices]
     root = [[algebra.opaque(entry) for entry in row] for row in entries]
@@ -190,7 +187,7 @@ def psd_sqrt(algebra: Algebra, term: Term) -> Rows:
 def _interpolated_root(algebra: Algebra, matrix: Term) -> Rows:
     """The sum of √λ times the projection on λ's eigenspace, which is a polynomial in the matrix."""
     rows, field, size = algebra.arrays.rows(matrix), algebra.arrays.field(), width_of(matrix)
-    if all(i == j or not value for i, row in enumerate(rows) for j, value in enumerate(row)):
+    if is_diagonal(rows):
         return [[_square_root(algebra, value) for value in row] for row in rows]
     values = list(dict.fromkeys(_exact_eigenvalues(algebra, matrix, size)))
     result = [[field.zero] * size for _ in rows]

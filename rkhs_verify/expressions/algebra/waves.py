@@ -106,7 +106,7 @@ def vanishes_by_continuity(algebra: Algebra, form: Form) -> bool:
     Each u must be a rational function of π and of generators with no relations. Taken as independent
     variables, these make u non-zero on a dense set, and the numerator is continuous in them.
     """
-    sincs = _sincs(algebra, form)
+    sincs = _sincs(algebra, form) if algebra.sinc_angles else []
     angles = [algebra.sinc_angles[base] for base in sincs]
     free = all(g.kind is Kind.PLAIN or g is PI_GENERATOR for angle in angles for g in angle.generators)
     if not (sincs and free) or len(sincs) > 12:
@@ -135,7 +135,7 @@ def acos(algebra: Algebra, term: Term) -> Form:
             return angle
     cosine = algebra.normal(argument)
     if not cosine.free and (share := _known_angles().get(cosine)) is not None:
-        return PI_FORM * share
+        return PI_FORM * Form.of(share)
     if content(cosine.top)[0] < 0:
         return PI_FORM - algebra.opaque(scalars.function("acos", (-cosine).term()))
     return algebra.opaque(scalars.function("acos", cosine.term()))
