@@ -12,7 +12,7 @@ from rkhs_verify.engines.arb.boxes.unfolding import open_parts
 from rkhs_verify.expressions import logic, scalars
 from rkhs_verify.expressions.binding import substitute
 from rkhs_verify.expressions.term_text import brief
-from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ZERO, Term, num, variable
+from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, PI, ZERO, Term, num, variable
 from rkhs_verify.prover.boxes import contacts, numbers
 from rkhs_verify.prover.boxes.cells import Cell, whole_line
 from rkhs_verify.prover.boxes.conditions import (
@@ -25,7 +25,7 @@ from rkhs_verify.prover.boxes.conditions import (
     branches,
 )
 from rkhs_verify.prover.boxes.cutting import cut, primed
-from rkhs_verify.prover.boxes.forms import replaced
+from rkhs_verify.prover.boxes.forms import replaced, without_theorems
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps, enclosures_at
 from rkhs_verify.prover.boxes.statements import by_cases, is_defined
 from rkhs_verify.prover.region import Span
@@ -36,7 +36,9 @@ _MOST_STAIRS = 64
 Case = tuple[Sequence[Condition], Term]
 
 
-def _in_cases(goal: Goal, cases: Sequence[Case], depth: int, effort: Effort) -> Steps | None:
+def _in_cases(
+    goal: Goal, cases: Sequence[Case], depth: int, effort: Effort, *, needed: bool = False
+) -> Steps | None:
     goals = {
         (index, part): goal.on(part.carried(term, goal.cell), cell=part)
         for index, (conditions, term) in enumerate(cases)
@@ -44,6 +46,8 @@ def _in_cases(goal: Goal, cases: Sequence[Case], depth: int, effort: Effort) -> 
     }
     if goal in goals.values():
         return None
+    if needed and goal in effort.needed:
+        effort.needed.update(goals.values())
     proofs = {}
     for key, part in goals.items():
         proofs[key] = effort.same(goal, part, depth)
@@ -91,7 +95,7 @@ def by_branches(goal: Goal, depth: int, effort: Effort) -> Steps | None:
             cell == goal.cell for conditions, _ in cases for cell in cut(goal.cell, conditions)
         ):
             continue
-        return _in_cases(goal, cases, depth, effort)
+        return _in_cases(goal, cases, depth, effort, needed=True)
     return None
 
 
@@ -153,6 +157,54 @@ def by_naming(goal: Goal, depth: int, effort: Effort) -> Steps | None:
             steps := effort.show_all([named], depth, f"With u = {brief(part)}, it suffices that {named}.")
         ) is not None:
             return steps
+    return None
+
+
+def by_fractional_part(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """Writes floor(x) as x − u, for any u in [0, 1)."""
+    for part in open_parts(goal.term):
+        name = variable(f"u#floor{abs(part.order)}")
+        term = (
+            replaced(without_theorems(goal.term), {part: part.args[0] - name}) if part.op == "floor" else ZERO
+        )
+        wider = replace(goal.cell, spans=(*goal.cell.spans, Span(name, ZERO, ONE, False, True)))
+        if name in term.free and name not in goal.cell.box and is_defined(term, wider, depth - 1, effort):
+            sentence = f"{brief(part)} is {brief(part.args[0])} − u for some u in [0, 1)."
+            return effort.show_all([goal.on(term, cell=wider)], depth, sentence)
+    return None
+
+
+def _period(term: Term, old: Term, line: Cell) -> Term | None:
+    """A common period of the sines and cosines of multiples of the variable."""
+    rates = []
+    for part in open_parts(term):
+        if part.op in ("sin", "cos", "tan") and old in part.free:
+            rates.append(line.simplified(substitute(part.args[0], {old: old + 1}) - part.args[0]))
+    if not rates or any(rate.free for rate in rates) or rates[0] is ZERO:
+        return None
+    ratios = [line.simplified(rate / rates[0]).rational for rate in rates]
+    if None in ratios:
+        return None
+    turns = math.lcm(*(ratio.denominator for ratio in ratios if ratio is not None))
+    return line.simplified(2 * turns * PI / scalars.function("abs", rates[0]))
+
+
+def by_period(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    term = without_theorems(goal.term)
+    for span in goal.spans:
+        old = span.variable
+        line = goal.relaxed(whole_line(old))
+        period = _period(term, old, line)
+        if period is None or goal.cell.box[old].width <= 2 * numbers.around(period).high:
+            continue
+        repeats = line.simplified(substitute(term, {old: old + period}) - term) is ZERO
+        if repeats and is_defined(term, line, depth - 1, effort):
+            once = goal.on(term, cell=goal.relaxed(Span(old, ZERO, period)))
+            if goal in effort.needed:
+                effort.needed.add(once)
+            return effort.show_all(
+                [once], depth, f"{brief(term)} has the period {brief(period)} in {brief(old)}."
+            )
     return None
 
 

@@ -11,8 +11,11 @@ from rkhs_verify.engines.arb.context import precision
 from rkhs_verify.expressions.terms import Term
 from rkhs_verify.prover.boxes import numbers
 from rkhs_verify.prover.boxes.conditions import Condition
+from rkhs_verify.prover.boxes.forms import largest_system
 
 _MOST_BITS = 4096
+# The degree of a Taylor model in this many variables.
+_DEGREES = {2: 4, 3: 3, 4: 2, 5: 2}
 # Terms that a contact's Taylor model keeps beyond those that vanish.
 CONTACT_DEGREE = 5
 
@@ -82,10 +85,8 @@ def _central(side: Interval, parts: int = 2) -> Interval:
     return Interval(side.middle - reach, side.middle + reach)
 
 
-def enclose(
-    values: Enclosures, condition: Condition, job: Job
-) -> tuple[frozenset[int], list[Interval] | None]:
-    """The signs that the term may take on the box, and its slopes if they were needed."""
+def enclose(values: Enclosures, condition: Condition, job: Job) -> tuple[frozenset[int], dict[Term, Bound]]:
+    """The signs that the term may take on the box, and how much each variable is to blame if that is known."""
     term, wanted = condition
     signs = values.plain(term).signs
     variables = [variable for variable in job.variables if variable in term.free]
@@ -94,13 +95,24 @@ def enclose(
         or not signs & wanted
         or not all(values.box[variable].bounded for variable in variables)
     ):
-        return signs, None
+        return signs, {}
+    found, shares = LINE, []
     if len(variables) == 1:
         found = values.taylor(term, variables[0], job.degree)
-        if found != LINE:
-            return signs & found.signs, None
-    found, slopes = values.mean_value(term, variables)
-    return signs & found.signs, slopes if len(variables) == len(job.variables) else None
+    elif len(variables) in _DEGREES:
+        found, shares = values.taylor_in_all(term, variables, _DEGREES[len(variables)] + job.degree // 10)
+    signs &= found.signs
+    # Slopes cross kinks, and take a monotone term to the corner where it is least.
+    if found == LINE or (len(variables) > 1 and not signs <= wanted and not largest_system(term)):
+        found, slopes = values.mean_value(term, variables)
+        signs &= found.signs
+        if slopes and all(slope.bounded for slope in slopes):
+            widths = [values.box[variable].width for variable in variables]
+            shares = [
+                slope.width * width / (1 if slope.holds(0) else 8)
+                for slope, width in zip(slopes, widths, strict=True)
+            ]
+    return signs, dict(zip(variables, shares, strict=False))
 
 
 def _near_contact(job: Job, box: Box, contact: Contact) -> bool:
@@ -138,32 +150,34 @@ def examine(work: tuple[Job, Box]) -> Finding:
     if doubtful:
         facts = {term: intervals.of_signs(signs) for term, signs in job.assumptions}
         values = Enclosures(facts | dict(values.box), box.bits)
-    signs, slopes = enclose(values, job.condition, job)
+    signs, shares = enclose(values, job.condition, job)
     if signs <= job.condition.signs:
         return Finding("holds")
     for contact in job.contacts:
         if _near_contact(job, box, contact):
             return Finding("holds", contact=contact)
-    place = [intervals.point(numbers.simple_number(_central(side))) for side in box.sides]
-    there = Enclosures(dict(zip(job.variables, place, strict=True)), box.bits)
-    value = there.plain(job.condition.term)
-    if not value.signs & job.condition.signs and all(there.plain(t).signs <= s for t, s in job.assumptions):
-        return Finding("fails", point=tuple(numbers.exact(side.low) for side in place))
+    value = _failure_at(job, [_central(side).middle for side in box.sides], box.bits)
+    if isinstance(value, Finding):
+        simple = _failure_at(job, [numbers.simple_number(_central(side)) for side in box.sides], box.bits)
+        return simple if isinstance(simple, Finding) else value
     if len(value.signs) > 1 and box.bits < _MOST_BITS:
         box = box._replace(bits=box.bits * 2)
-    return Finding("open", tuple(box.halves(_best_axis(box, None if doubtful else slopes))))
+    blame = [0 if doubtful else shares.get(variable, 0) for variable in job.variables]
+    return Finding("open", tuple(box.halves(_best_axis(box, blame))))
 
 
-def _best_axis(box: Box, slopes: list[Interval] | None) -> int:
+def _failure_at(job: Job, place: list[Bound], bits: int) -> Finding | Interval:
+    """A failure if the comparison is false at the point, and otherwise the term's value there."""
+    there = Enclosures(dict(zip(job.variables, map(intervals.point, place), strict=True)), bits)
+    value = there.plain(job.condition.term)
+    if not value.signs & job.condition.signs and all(there.plain(t).signs <= s for t, s in job.assumptions):
+        return Finding("fails", point=tuple(map(numbers.exact, place)))
+    return value
+
+
+def _best_axis(box: Box, blame: list[Bound]) -> int:
     """The side that spreads the values most, but no side is left behind for long."""
     axes = range(len(box.sides))
-    if slopes is None or max(box.splits) > 8 + 2 * min(box.splits):
+    if max(box.splits) > 6 + 2 * min(box.splits):
         return min(axes, key=lambda axis: box.splits[axis])
-    spread = [slope.width * side.width for slope, side in zip(slopes, box.sides, strict=True)]
-    sway = [
-        slope.magnitude * side.width * slope.holds(intervals.NIL)
-        for slope, side in zip(slopes, box.sides, strict=True)
-        if slope.bounded
-    ]
-    scores = sway if len(sway) == len(spread) and any(sway) else spread
-    return max(axes, key=lambda axis: (scores[axis], -box.splits[axis]))
+    return max(axes, key=lambda axis: (blame[axis], -box.splits[axis]))

@@ -17,12 +17,14 @@ from rkhs_verify.expressions.algebra import Algebra, Form
 from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
 from rkhs_verify.expressions.limits import budget, checkpoint
 from rkhs_verify.expressions.terms import Term, num, subterms
+from rkhs_verify.prover import closed
 
 Signs = Callable[[Term], frozenset[int]]
 Result = TypeVar("Result")
 
 _ALGEBRA_SECONDS = 3.0
 _LARGEST_DEGREE = 2000
+_LARGEST_EXPONENTIAL = 24
 _INVERTING_OPS = ("solve", "pinv", "det", "rank", "eigenvalues")
 
 
@@ -55,10 +57,6 @@ def algebra_with(signs: Signs, largest: int = 3) -> Algebra:
 
 def exactly_zero(term: Term) -> bool:
     """Whether a closed term is certainly defined and 0."""
-    try:
-        from rkhs_verify.prover import closed
-    except ImportError:
-        return attempt(lambda: decisions.sign(term), 10) == 0
     return bool(attempt(lambda: closed.exactly_zero(term), 10))
 
 
@@ -130,6 +128,48 @@ class Polynomial:
             return self.sparse[()], []
         constant, found = polynomials.factors(self.sparse)
         return constant, [(Polynomial(self.generators, sparse), count) for sparse, count in found]
+
+
+def _summands(term: Term) -> dict[Term, Fraction]:
+    found: dict[Term, Fraction] = {}
+    for part in term.args if term.op == "add" else (term,):
+        factors = part.args if part.op == "mul" else (part,)
+        weight = factors[0].rational
+        rest = part if weight is None else scalars.mul(*factors[1:])
+        found[rest] = found.get(rest, Fraction(0)) + (1 if weight is None else weight)
+    return found
+
+
+def with_common_exponentials(polynomial: Polynomial) -> Polynomial:
+    """A positive multiple of the polynomial, in which exp(a + 2b) is exp(a)·exp(b)², if the powers stay small."""
+    sums = {
+        axis: _summands(base.args[0]) for axis, base in enumerate(polynomial.generators) if base.op == "exp"
+    }
+    kept = [axis for axis in range(len(polynomial.generators)) if axis not in sums]
+    generators = [polynomial.generators[axis] for axis in kept]
+    columns = [[powers[axis] for powers in polynomial.sparse] for axis in kept]
+    for rate in dict.fromkeys(rate for weights in sums.values() for rate in weights):
+        exponents = [
+            sum((powers[axis] * sums[axis].get(rate, 0) for axis in sums), Fraction(0))
+            for powers in polynomial.sparse
+        ]
+        exponents = [exponent - min(exponents) for exponent in exponents]
+        unit = (
+            Fraction(
+                math.gcd(*(e.numerator for e in exponents)), math.lcm(*(e.denominator for e in exponents))
+            )
+            or 1
+        )
+        if max(exponents) > _LARGEST_EXPONENTIAL * unit:
+            return polynomial
+        generators.append(scalars.function("exp", unit * rate))
+        columns.append([int(exponent / unit) for exponent in exponents])
+    sparse = dict(zip(zip(*columns, strict=True), polynomial.sparse.values(), strict=False))
+    return (
+        Polynomial(tuple(generators), sparse)
+        if len(sums) > 1 and len(sparse) == len(polynomial.sparse)
+        else polynomial
+    )
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 from rkhs_verify.engines.arb.boxes.enclosures import Enclosures
@@ -74,7 +74,7 @@ class Goal:
         cell = replace(self.cell, conditions=()) if self.cell.conditions else self.cell
         for span in spans:
             cell = cell.with_span(span)
-        return cell
+        return _shared(cell)
 
     def trial_points(self) -> Iterator[Point]:
         """The corners that belong to the cell, then a few points inside it."""
@@ -118,11 +118,18 @@ def enclosures_at(point: Point) -> Enclosures:
     return Enclosures({variable: numbers.around(value) for variable, value in point.items()}, numbers.BITS)
 
 
+@lru_cache(maxsize=4096)
 def goal_of(term: Term, signs: frozenset[int], cell: Cell) -> Goal:
     """The goal, turned round if need be so that it asks for > 0, ≥ 0, = 0 or ≠ 0."""
     if signs in (NEGATIVE, NONPOSITIVE):
         term, signs = -term, scaled(signs, -1)
-    return Goal(term, signs, cell.covering([term]))
+    return Goal(term, signs, _shared(cell.covering([term])))
+
+
+@lru_cache(maxsize=1024)
+def _shared(cell: Cell) -> Cell:
+    """The first of all equal cells, which remembers the work done on them."""
+    return cell
 
 
 @dataclass
@@ -133,7 +140,10 @@ class Effort:
     propose: Callable[[Point], None] = lambda point: None
     """Takes a point of the region where the claim may fail."""
     spread: Spread | None = None
-    first_boxes: int = 64
+    boxes: int = 0
+    needed_boxes: int = 0
+    needed: set[Goal] = field(default_factory=set)
+    """The comparisons without which the claim is false."""
     goals_left: int = 0
     proved: dict[Goal, Steps] = field(default_factory=dict)
     false: dict[Goal, Point | None] = field(default_factory=dict)
@@ -151,15 +161,17 @@ class Effort:
             return self.proved[goal]
         if goal.cell.signs(goal.term) <= goal.signs:
             return []
-        if goal in self.false or self.depths_tried.get(goal, -1) >= depth or self.goals_left <= 0:
+        if (
+            goal in self.false
+            or self.depths_tried.get(goal, -1) >= depth
+            or (self.goals_left <= 0 and goal not in self.sampled)
+        ):
             return None
-        self.goals_left -= 1
+        self.goals_left -= goal not in self.sampled
         self.depths_tried[goal] = depth
         steps = self.ladder(goal, depth, self)
         if steps is not None:
             self.proved[goal] = steps
-        elif self.goals_left <= 0:
-            del self.depths_tried[goal]
         return steps
 
     def same(self, goal: Goal, part: Goal, depth: int) -> Steps | None:

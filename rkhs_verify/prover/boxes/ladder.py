@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
+from typing import NamedTuple
 
 from rkhs_verify.engines.arb.boxes.enclosures import opaque_part
 from rkhs_verify.expressions.limits import checkpoint
@@ -16,8 +17,24 @@ from rkhs_verify.prover.boxes.subdivision import Subdivision, hull_of
 
 Rule = Callable[[Goal, int, Effort], Steps | None]
 
-# Each round: how deeply arguments nest, how many comparisons they may meet, and how many boxes there are by then.
-_ROUNDS = ((1, 40, 0), (2, 120, 600), (4, 300, 4000), (6, 300, 40_000))
+
+class _Round(NamedTuple):
+    depth: int
+    """How deeply arguments may nest."""
+    goals: int
+    boxes: int
+    """For each variable of a comparison that an argument leads to."""
+    needed_boxes: int
+    """The same, for a comparison that the claim itself needs."""
+
+
+_ROUNDS = (
+    _Round(1, 40, 6, 8),
+    _Round(2, 100, 8, 60),
+    _Round(4, 250, 12, 400),
+    _Round(6, 400, 40, 1500),
+    _Round(6, 200, 150, 12_000),
+)
 _LARGEST_EXACT_SYSTEM = 6
 
 
@@ -81,9 +98,17 @@ def _subdivision(goal: Goal, effort: Effort) -> Subdivision | None:
     return found
 
 
-def _by_few_boxes(goal: Goal, depth: int, effort: Effort) -> Steps | None:
-    subdivision = _subdivision(goal, effort) if effort.first_boxes else None
-    return None if subdivision is None else subdivision.run(effort.first_boxes * len(goal.spans))
+def _by_boxes(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    subdivision = _subdivision(goal, effort) if effort.boxes else None
+    if subdivision is None:
+        return None
+    boxes = effort.needed_boxes if goal in effort.needed else effort.boxes
+    # Boxes seldom close a side that is still infinite by now.
+    if subdivision.examined > 1000 and not all(
+        side.bounded for box in subdivision.pending for side in box.sides
+    ):
+        return None
+    return subdivision.run(boxes * len(goal.spans))
 
 
 def _by_simpler_form(goal: Goal, depth: int, effort: Effort) -> Steps | None:
@@ -135,14 +160,16 @@ _DIRECT: tuple[Rule, ...] = (
     polynomial_rules.by_denominators,
     polynomial_rules.by_factors,
     changes.by_branches,
-    _by_few_boxes,
+    polynomial_rules.by_discriminant,
+    _by_boxes,
     calculus_rules.by_convexity,
 )
 _NESTED: tuple[Rule, ...] = (
     _by_one_sign,
     polynomial_rules.by_assumption,
     changes.by_naming,
-    polynomial_rules.by_discriminant,
+    changes.by_fractional_part,
+    changes.by_period,
     polynomial_rules.by_squaring,
     calculus_rules.by_monotonicity,
     _by_simpler_form,
@@ -160,11 +187,10 @@ def pursue(goal: Goal, effort: Effort) -> Steps | None:
     """Tries everything on a comparison that the claim needs, in rounds of growing cost."""
     if goal.cell.signs(goal.term) <= goal.signs:
         return [f"Interval arithmetic shows {goal}" + (f" for {goal.place}." if goal.spans else ".")]
-    for depth, goals, boxes in _ROUNDS:
-        effort.goals_left = goals
+    effort.needed.add(goal)
+    for depth, effort.goals_left, effort.boxes, effort.needed_boxes in _ROUNDS:
+        effort.depths_tried.clear()
         steps = effort.show(goal, depth)
-        if steps is None and goal not in effort.false and (subdivision := _subdivision(goal, effort)):
-            steps = subdivision.run(boxes)
         if steps is not None:
             return steps
         if goal in effort.false:

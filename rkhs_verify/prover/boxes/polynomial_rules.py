@@ -14,10 +14,11 @@ from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import ZERO, Term
 from rkhs_verify.prover.boxes import numbers
 from rkhs_verify.prover.boxes.conditions import ANY, NIL, NONNEGATIVE, NONZERO, POSITIVE, scaled
-from rkhs_verify.prover.boxes.forms import Polynomial
+from rkhs_verify.prover.boxes.forms import Polynomial, with_common_exponentials
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
 
 _MOST_COEFFICIENTS = 4000
+_MOST_TERMS_SQUARED = 80
 
 
 def polynomial_of(goal: Goal) -> Polynomial | None:
@@ -61,7 +62,7 @@ def by_denominators(goal: Goal, depth: int, effort: Effort) -> Steps | None:
 def by_factors(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     if not goal.quotient or goal.quotient.denominator or goal.signs == NIL:
         return None
-    constant, factors = goal.quotient.numerator.factors()
+    constant, factors = with_common_exponentials(goal.quotient.numerator).factors()
     if sum(count for _, count in factors) < 2:
         return None
     sign, steps, doubtful = (1 if constant > 0 else -1), [], []
@@ -83,7 +84,7 @@ def by_factors(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     product = scalars.mul(
         numbers.exact(constant), *[polynomial.term() ** count for polynomial, count in factors]
     )
-    sentence = f"{brief(goal.term)} factors as {brief(product)}, and the signs of the factors give {goal}."
+    sentence = f"{brief(goal.term)} has the sign of the product {brief(product)}, whose factors give {goal}."
     return None if rest is None else [sentence, *steps, *rest]
 
 
@@ -152,6 +153,10 @@ def by_discriminant(goal: Goal, depth: int, effort: Effort) -> Steps | None:
         parts, degree = polynomial.by_powers(axis), polynomial.degree(axis)
         if degree % 2 or set(parts) != {0, degree // 2, degree} or not generator.free:
             continue
+        # Losing a variable is progress enough in a true polynomial.
+        left = depth - any(base.op != "var" and base.free for base in polynomial.generators)
+        if left < 0 or len(polynomial.sparse) > _MOST_TERMS_SQUARED:
+            return None
         a, b, c = parts[degree], parts[degree // 2], parts[0]
         goals = [
             goal.on(a, NONNEGATIVE),
@@ -160,7 +165,7 @@ def by_discriminant(goal: Goal, depth: int, effort: Effort) -> Steps | None:
         ]
         unknown = brief(generator ** (degree // 2))
         sentence = f"{brief(goal.term)} is a quadratic in {unknown} with no {'' if goal.strict else 'simple '}real root."
-        if (steps := effort.show_all(goals, depth - 1, sentence)) is not None:
+        if (steps := effort.show_all(goals, left, sentence)) is not None:
             return steps
     return None
 

@@ -57,7 +57,7 @@ def _plain(cells: tuple[Cell, ...]) -> bool:
 
 
 def _on_cell(written: Term, cell: Cell) -> frozenset[int]:
-    effort = Effort(ladder.climb, first_boxes=0 if largest_system(written) else _BOXES)
+    effort = Effort(ladder.climb, boxes=0 if largest_system(written) else _BOXES)
 
     def prove(goal: Goal) -> list[str] | None:
         effort.goals_left = _GOALS

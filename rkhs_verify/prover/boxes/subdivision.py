@@ -16,6 +16,7 @@ from rkhs_verify.prover.boxes.conditions import Condition
 from rkhs_verify.prover.boxes.examining import Box, Contact, Finding, Job, examine
 from rkhs_verify.prover.boxes.forms import largest_system
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
+from rkhs_verify.prover.boxes.tails import Tail
 
 Sides = tuple[Interval, ...]
 
@@ -63,6 +64,7 @@ class Subdivision:
         self.examined = self.generation = self.held = self.dropped = 0
         self.used: dict[Contact, None] = {}
         self.other_steps: Steps = []
+        self._tails: dict[tuple[Term, int], Tail] = {}
         self._tried: set[tuple[Term, Term]] = set()
 
     def run(self, boxes: int) -> Steps | None:
@@ -71,7 +73,7 @@ class Subdivision:
             if max(max(box.splits) for box in self.pending) > _DEEPEST:
                 break
             self._advance()
-            if self.generation // len(self.whole) in _CONTACT_GENERATIONS:
+            if self.generation / len(self.whole) in _CONTACT_GENERATIONS:
                 self._find_contacts()
             self.generation += 1
         return None if self.pending else self._steps()
@@ -95,12 +97,31 @@ class Subdivision:
             if finding.kind == "fails":
                 self.effort.false[self.goal] = dict(zip(self.job.variables, finding.point, strict=True))
                 return
-            parts += finding.parts
+            parts += [part for part in finding.parts if not self._is_dominated(part)]
             self.held += finding.kind == "holds"
             self.dropped += finding.kind == "dropped"
             if finding.contact:
                 self.used[finding.contact] = None
         self.pending = parts
+
+    def _is_dominated(self, box: Box) -> bool:
+        """Whether the box reaches to infinity, and the fastest-growing part of the term settles it."""
+        sides = dict(zip(self.job.variables, box.sides, strict=True))
+        endless = [variable for variable, side in sides.items() if not side.bounded]
+        for variable in endless if len(endless) == 1 else ():
+            side = sides[variable]
+            if side.holds(intervals.NIL) or self.goal.heavy:
+                continue
+            way = 1 if side.low >= 0 else -1
+            if (variable, way) not in self._tails:
+                self._tails[variable, way] = Tail(self.goal, variable, way)
+            if self._tails[variable, way].signs(sides) <= self.goal.signs:
+                reach = f"≥ {side.low}" if way > 0 else f"≤ {side.high}"
+                self.other_steps.append(
+                    f"For {brief(variable)} {reach}, one term outweighs the others, whose ratios to it fall."
+                )
+                return True
+        return False
 
     def clusters(self) -> list[Sides]:
         return clusters_of([box.sides for box in self.pending])

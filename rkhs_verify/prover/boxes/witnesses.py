@@ -16,6 +16,7 @@ from rkhs_verify.expressions.terms import Term, num, subterms
 from rkhs_verify.prover.boxes import numbers
 from rkhs_verify.prover.boxes.cells import Point, scalar_variables
 from rkhs_verify.prover.boxes.conditions import condition_of
+from rkhs_verify.prover.boxes.contacts import landmarks
 from rkhs_verify.prover.boxes.forms import attempt, exactly_zero
 from rkhs_verify.prover.region import Region
 
@@ -68,8 +69,8 @@ def _complexity(value: Term) -> tuple[float, Fraction]:
     return 2 + places / 10 + (10 ** (int(places) * 4 + 4) % exact.denominator != 0) * places, abs(exact)
 
 
-def _simpler_values(value: Term, ends: list[Term]) -> Iterator[Term]:
-    options = [*ends, *map(num, (0, 1, -1, 2, Fraction(1, 2)))]
+def _simpler_values(value: Term, ends: list[Term], marks: list[Term]) -> Iterator[Term]:
+    options = [*ends, *marks, *map(num, (0, 1, -1, 2, Fraction(1, 2)))]
     if (place := numbers.around(value)).bounded:
         near = as_fraction(place.middle)
         options += [
@@ -122,7 +123,8 @@ class Witnesses:
                 ends = [
                     end for span in spans for end in (span.low, span.high) if end.op != "oo" and not end.free
                 ]
-                for value in _simpler_values(best.point[variable], ends):
+                marks = [mark for mark in landmarks(self.statement, variable) if not mark.free]
+                for value in _simpler_values(best.point[variable], ends, marks):
                     if (found := self._refutation(best.point | {variable: value})) is not None:
                         best = found
                         break

@@ -10,13 +10,17 @@ from flint import arb
 from rkhs_verify.engines.arb.boxes import intervals
 from rkhs_verify.engines.arb.boxes.expansions import MODELLED_OPS, Expansion
 from rkhs_verify.engines.arb.boxes.images import ball_around, ball_of, interval_of
-from rkhs_verify.engines.arb.boxes.intervals import LINE, Interval
+from rkhs_verify.engines.arb.boxes.intervals import LINE, Bound, Interval
 from rkhs_verify.engines.arb.boxes.models import Model, Models
 from rkhs_verify.engines.arb.boxes.ranges import Box, Ranges, closed_ball
 from rkhs_verify.engines.arb.boxes.series import NoModel, require
+from rkhs_verify.engines.arb.boxes.several import BoxModels
 from rkhs_verify.engines.arb.boxes.unfolding import has_concrete_size, open_parts
 from rkhs_verify.engines.arb.context import precision
 from rkhs_verify.expressions.terms import Term
+
+
+_PIECES = [arb(k / 8, 1 / 8) for k in range(-7, 8, 2)]
 
 
 @lru_cache(maxsize=4096)
@@ -97,6 +101,27 @@ class Enclosures:
                 return LINE
             return _polynomial_range(model, models.reach)
 
+    def taylor_in_all(
+        self, term: Term, variables: Sequence[Term], degree: int
+    ) -> tuple[Interval, list[Bound]]:
+        """By a Taylor model in several variables; and how much of its variation is due to each."""
+        with precision(self.bits):
+            models = BoxModels([ball_of(self.box[variable].width / 2) for variable in variables], degree)
+            centre = _balls(self.box) | {
+                variable: ball_of(self.box[variable].middle) for variable in variables
+            }
+            try:
+                model = self._model(
+                    term, models, centre, {key: axis + 1 for axis, key in enumerate(variables)}
+                )
+            except NoModel:
+                return LINE, []
+            sizes = list(zip(models.monomials.all, map(abs, model.poly.coeffs()), strict=False))
+            shares = [
+                sum((size * m.count(axis) for m, size in sizes), arb(0)) for axis in range(len(variables))
+            ]
+            return interval_of(models.values(model)), [interval_of(share).high for share in shares]
+
     def about(
         self, term: Term, variable: Term, centre: Term, degree: int
     ) -> tuple[list[Interval], Interval] | None:
@@ -120,7 +145,9 @@ class Enclosures:
             if jet is None:
                 return LINE, None
             slopes.append(jet[1])
-        low, high = (self._from_anchor(term, variables, slopes, way) for way in (1, -1))
+        low = high = self._from_anchor(term, variables, slopes, 1)
+        if low.low <= 0 and any(slope.low >= 0 or slope.high <= 0 for slope in slopes):
+            high = self._from_anchor(term, variables, slopes, -1)
         return Interval(low.low, high.high, low.low_open, high.high_open), slopes
 
     def _from_anchor(
@@ -144,9 +171,8 @@ class Enclosures:
 
 def _polynomial_range(model: Model, reach: arb) -> Interval:
     """Horner's rule on eight pieces of the reach, which costs little beside the model."""
-    pieces = [reach.rad() * arb(k / 8, 1 / 8) for k in range(-7, 8, 2)]
-    values = [model.poly(piece) for piece in pieces]
-    found = interval_of(values[0])
-    for value in values[1:]:
-        found = intervals.hull(found, interval_of(value))
-    return found
+    values = [model.poly(reach.rad() * piece) for piece in _PIECES]
+    if not all(value.is_finite() for value in values):
+        return LINE
+    lowest, highest = min(values, key=arb.lower), max(values, key=arb.upper)
+    return intervals.hull(interval_of(lowest), interval_of(highest))

@@ -13,6 +13,7 @@ from rkhs_verify.engines.arb.boxes.matrices import Matrices, Matrix, unit_matrix
 from rkhs_verify.engines.arb.boxes.models import Model, Models
 from rkhs_verify.engines.arb.boxes.ranges import Ranges, closed_ball
 from rkhs_verify.engines.arb.boxes.series import require
+from rkhs_verify.engines.arb.boxes.several import BoxMatrices, BoxModels
 from rkhs_verify.engines.arb.boxes.spectra import eigenvalue_jets
 from rkhs_verify.engines.arb.boxes.unfolding import UNFOLDING_OPS, has_concrete_size, unfolded
 from rkhs_verify.expressions.arrays import concrete_size
@@ -36,11 +37,9 @@ class Expansion:
     def __init__(
         self, models: Models, centre: Mapping[Term, arb], direction: Mapping[Term, int], ranges: Ranges
     ) -> None:
-        self.models, self.matrices, self.ranges = models, Matrices(models), ranges
-        self._scalars = {
-            variable: models.fold(arb_poly([value, direction.get(variable, 0)]), models.degree)
-            for variable, value in centre.items()
-        }
+        self.models, self.ranges = models, ranges
+        self.matrices = BoxMatrices(models) if isinstance(models, BoxModels) else Matrices(models)
+        self._scalars = {key: models.variable(value, direction.get(key, 0)) for key, value in centre.items()}
         self._arrays: dict[Term, Matrix] = {}
 
     def scalar(self, term: Term) -> Model:

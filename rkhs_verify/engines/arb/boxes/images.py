@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 from gmpy2 import mpq
 
 from rkhs_verify.engines.arb.boxes import intervals
@@ -30,7 +30,6 @@ from rkhs_verify.engines.arb.boxes.intervals import (
 # Bounds past 2^±this are rounded outward to 0 or ∞, so that exp(−10²⁴) never becomes a rational.
 _EXPONENT_LIMIT = 12_000
 _HUGE = mpq(2) ** _EXPONENT_LIMIT
-_TWO = mpq(2)
 
 
 def ball_of(value: Bound) -> arb:
@@ -44,13 +43,13 @@ def ball_around(values: Interval) -> arb:
 
 
 def _lower_bound(exact: arb) -> tuple[Bound, bool]:
-    mantissa, exponent = (int(part) for part in exact.man_exp())
+    mantissa, exponent = map(int, exact.man_exp())
     size = exponent + mantissa.bit_length()
     if size > _EXPONENT_LIMIT + 1:
         return (_HUGE, False) if mantissa > 0 else (-INF, True)
     if size < -_EXPONENT_LIMIT:
         return (NIL, True) if mantissa > 0 else (-1 / _HUGE, False)
-    return mantissa * _TWO**exponent, False
+    return (mpq(mantissa, 1 << -exponent) if exponent < 0 else mpq(mantissa << exponent)), False
 
 
 def interval_of(ball: arb) -> Interval:
@@ -72,9 +71,7 @@ def shortened(values: Interval) -> Interval:
 
 
 def _too_long(bound: Bound) -> bool:
-    return (
-        is_finite(bound) and min(bound.numerator.bit_length(), bound.denominator.bit_length()) > 8 * ctx.prec
-    )
+    return type(bound) is not float and bound.denominator.bit_length() > 2048 < bound.numerator.bit_length()
 
 
 def _increasing(

@@ -129,6 +129,9 @@ def _corner(a: Bound, a_open: bool, b: Bound, b_open: bool) -> tuple[Bound, bool
 
 
 def times(first: Interval, second: Interval) -> Interval:
+    if not (first.low_open or first.high_open or second.low_open or second.high_open):
+        products = [a * b for a in first[:2] for b in second[:2]]
+        return Interval(min(products), max(products))
     corners = [
         _corner(first.low, first.low_open, second.low, second.low_open),
         _corner(first.low, first.low_open, second.high, second.high_open),

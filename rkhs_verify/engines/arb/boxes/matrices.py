@@ -19,7 +19,7 @@ def unit_matrix(size: int) -> arb_mat:
     return arb_mat(size, size, [int(i == j) for i in range(size) for j in range(size)])
 
 
-def _inverse(square: arb_mat) -> arb_mat:
+def inverse_of(square: arb_mat) -> arb_mat:
     try:
         inverse = square.solve(unit_matrix(square.nrows()), algorithm="precond")
     except ZeroDivisionError:
@@ -112,15 +112,15 @@ class Matrices:
         for known, at_centre, throughout in self._inverses:
             if known is matrix:
                 return at_centre, throughout
-        at_centre = throughout = _inverse(matrix[0])
+        at_centre = throughout = inverse_of(matrix[0])
         if self.reach is not None and len(matrix) > 1:
             try:
-                throughout = _inverse(self.values(self.times([at_centre], matrix))) * at_centre
+                throughout = inverse_of(self.values(self.times([at_centre], matrix))) * at_centre
             except NoModel:
                 # A polynomial preconditioner reaches as far as the inverse is analytic, however ill-conditioned.
                 unit = [unit_matrix(matrix[0].nrows())]
                 guide = self._solution_series(matrix, at_centre, unit, self.degree)
-                throughout = _inverse(self.values(self.times(guide, matrix))) * self.values(guide)
+                throughout = inverse_of(self.values(self.times(guide, matrix))) * self.values(guide)
         self._inverses.append((matrix, at_centre, throughout))
         return at_centre, throughout
 

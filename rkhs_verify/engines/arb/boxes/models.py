@@ -30,6 +30,9 @@ class Models:
     def constant(self, value: arb | int) -> Model:
         return Model(arb_poly([value]), self.degree)
 
+    def variable(self, value: arb, direction: int) -> Model:
+        return self.fold(arb_poly([value, direction]), self.degree)
+
     def fold(self, poly: arb_poly, degree: int) -> Model:
         if poly.length() <= degree + 1:
             return Model(poly, degree)

@@ -101,7 +101,7 @@ class Ranges:
         return self.beyond_scalars(term) if plainer is term else self(plainer)
 
     def _operands(self, term: Term) -> list[Interval]:
-        if term.op != "mul":
+        if term.op != "mul" or len(set(term.args)) == len(term.args):
             return [self(arg) for arg in term.args]
         return [images.whole_power(self(arg), term.args.count(arg)) for arg in dict.fromkeys(term.args)]
 
