@@ -1,0 +1,106 @@
+"""The two points of a kernel, and the proofs found so far about terms in them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rkhs_verify.expressions import binding, limits
+from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import Term, variable
+from rkhs_verify.prover.definite.setting import Setting
+from rkhs_verify.prover.region import Region, Span
+
+# "cnd": symmetric, with Σ wᵢ wⱼ ψ(xᵢ, xⱼ) ≤ 0 whenever Σ wᵢ = 0.
+Goal = Literal["psd", "cnd"]
+Rule = Callable[["Pair", Term], "Proof | None"]
+_MAX_DEPTH = 40
+_MAX_GOALS = 600
+
+
+@dataclass(frozen=True)
+class Proof:
+    """The steps that show a term to be defined everywhere, and PSD or conditionally negative definite."""
+
+    steps: tuple[str, ...] = ()
+    axes: frozenset[int] = frozenset()
+    """The coordinates that it tells apart. A PSD kernel is strictly definite in them. For ψ, exp(−ψ) is."""
+
+    def then(self, term: Term, text: str) -> Proof:
+        return Proof((*self.steps, f"{brief(term)} {text}."), self.axes)
+
+    def telling(self, condition: bool) -> Proof:
+        """The same proof, which keeps its axes only under this condition."""
+        return self if condition else Proof(self.steps)
+
+
+def joined(proofs: Sequence[Proof]) -> Proof:
+    """All the steps, and all the axes."""
+    steps = dict.fromkeys(step for proof in proofs for step in proof.steps)
+    return Proof(tuple(steps), frozenset().union(*[proof.axes for proof in proofs]))
+
+
+def coordinates(name: str, dim: int) -> list[Term]:
+    return [variable(f"{name}#psd" if dim == 1 else f"{name}[{axis}]#psd") for axis in range(dim)]
+
+
+class Pair(Setting):
+    """The region on which x and y range over a kernel's domain."""
+
+    def __init__(
+        self, outer: Region, dim: int, low: Term, high: Term, rules: Mapping[Goal, Sequence[Rule]]
+    ) -> None:
+        self.x, self.y = coordinates("x", dim), coordinates("y", dim)
+        super().__init__(outer.extended(*[Span(each, low, high) for each in (*self.x, *self.y)]))
+        self.parameters = Setting(outer)
+        self.dim, self.low, self.high = dim, low, high
+        self.variables = frozenset((*self.x, *self.y))
+        self._rules = rules
+        self._known: dict[tuple[Goal, Term], Proof | None] = {}
+        self._depth = 0
+
+    def psd(self, term: Term) -> Proof | None:
+        return self.prove("psd", term)
+
+    def cnd(self, term: Term) -> Proof | None:
+        return self.prove("cnd", term)
+
+    def prove(self, goal: Goal, term: Term) -> Proof | None:
+        key = (goal, term)
+        if key not in self._known and self._depth < _MAX_DEPTH and len(self._known) < _MAX_GOALS:
+            # A goal counts as failed while it is open, so that no proof is circular.
+            self._known[key] = None
+            self._depth += 1
+            try:
+                self._known[key] = next(
+                    filter(None, (self._try(rule, term) for rule in self._rules[goal])), None
+                )
+            finally:
+                self._depth -= 1
+        return self._known.get(key)
+
+    def _try(self, rule: Rule, term: Term) -> Proof | None:
+        limits.checkpoint()
+        try:
+            return rule(self, term)
+        except limits.OutOfTime:
+            raise
+        except (Undecided, Undefined, LimitError, ZeroDivisionError):
+            return None
+
+    def is_fixed(self, term: Term) -> bool:
+        return term.free.isdisjoint(self.variables)
+
+    def is_mixed(self, term: Term) -> bool:
+        return not (term.free.isdisjoint(self.x) or term.free.isdisjoint(self.y))
+
+    def swapped(self, term: Term) -> Term:
+        return binding.substitute(term, dict(zip((*self.x, *self.y), (*self.y, *self.x), strict=True)))
+
+    def diagonal(self, term: Term) -> Term:
+        return binding.substitute(term, dict(zip(self.y, self.x, strict=True)))
+
+    def axes_of(self, term: Term) -> list[int]:
+        return [axis for axis in range(self.dim) if not term.free.isdisjoint((self.x[axis], self.y[axis]))]

@@ -1,0 +1,94 @@
+"""Proves a kernel PSD on a whole region of its parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rkhs_verify.expressions import binding
+from rkhs_verify.expressions.scope import Definiteness
+from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ZERO, Term
+from rkhs_verify.kernels.base import Kernel, Multiple, Product, Sum
+from rkhs_verify.prover.definite.pairs import Goal, Pair, Rule
+from rkhs_verify.prover.definite.rules import closure, conditional, distances, expansion, ordered, series
+from rkhs_verify.prover.definite.setting import Setting
+from rkhs_verify.prover.region import Region
+
+# Cheap rules come first.
+RULES: dict[Goal, tuple[Rule, ...]] = {
+    "psd": (
+        closure.constant,
+        closure.whole_power,
+        closure.minimum,
+        closure.same_class,
+        conditional.infinitely_divisible,
+        expansion.finite_features,
+        closure.product_of_parts,
+        closure.sum_of_parts,
+        series.power_series,
+        distances.function_of_distance,
+        expansion.weighted_sum,
+        conditional.anchored,
+        ordered.markov,
+        closure.rewritten,
+    ),
+    "cnd": (
+        expansion.squared_distance,
+        conditional.multiple,
+        conditional.fractional_power,
+        conditional.logarithm,
+        conditional.sum_of_parts,
+        conditional.fraction,
+        series.negated_series,
+        distances.variogram,
+        conditional.rewritten,
+        ordered.mixed_derivative,
+    ),
+}
+
+
+def prove_psd(kernel: Kernel, region: Region) -> Definiteness:
+    """True if the kernel is defined and PSD on its domain, at every point of the region. Otherwise None."""
+    if kernel.theorem is not None:
+        return Definiteness(True, (f"{kernel} is PSD: {kernel.theorem}.",), kernel.strict)
+    if by_parts := _by_parts(kernel, region):
+        return by_parts
+    for low, high in _domains(kernel, region):
+        pair = Pair(region, kernel.dim, low, high, RULES)
+        if proof := pair.psd(binding.apply(kernel.formula, *pair.x, *pair.y)):
+            strict = len(proof.axes) == kernel.dim
+            verdict = f"So {kernel} is {'strictly positive definite' if strict else 'PSD'}."
+            return Definiteness(True, (*proof.steps, verdict), strict)
+    return Definiteness(None, (f"No rule of proof shows that {kernel} is PSD.",))
+
+
+def _by_parts(kernel: Kernel, region: Region) -> Definiteness | None:
+    """Sums, products and non-negative multiples, whose parts may have theorems of their own."""
+    if not isinstance(kernel, Sum | Product | Multiple):
+        return None
+    parts = []
+    for part in dict.fromkeys(kernel.kernels):
+        parts.append(prove_psd(part, region))
+        if not parts[-1].holds:
+            return None
+    strict = all(part.strict for part in parts)
+    if isinstance(kernel, Multiple):
+        setting = Setting(region)
+        if not setting.nonnegative(kernel.factor, hard=True):
+            return None
+        reason, strict = "a non-negative multiple of a PSD kernel", strict and setting.positive(kernel.factor)
+    elif isinstance(kernel, Sum):
+        reason, strict = "a sum of PSD kernels", any(part.strict for part in parts)
+    else:
+        reason = "a product of PSD kernels (Schur's product theorem)"
+    steps = dict.fromkeys(step for part in parts for step in part.steps)
+    return Definiteness(True, (*steps, f"{kernel} is {reason}."), strict)
+
+
+def _domains(kernel: Kernel, region: Region) -> Iterator[tuple[Term, Term]]:
+    """The kernel's domain, then wider ones: a rule may need the origin, and a restriction stays PSD."""
+    low, high = kernel.low, kernel.high
+    yield low, high
+    if low is not MINUS_INFINITY and Setting(region).positive(low):
+        yield ZERO, high
+    elif high is not INFINITY and Setting(region).positive(-high):
+        yield low, ZERO

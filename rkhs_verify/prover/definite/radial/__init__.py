@@ -1,0 +1,1 @@
+"""Rules of proof on profiles φ(r), for kernels that are functions of a distance."""

@@ -1,0 +1,95 @@
+"""The leading term of a smooth formula as r falls to 0."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from rkhs_verify.expressions import binding, scalars
+from rkhs_verify.expressions.calculus import derivative
+from rkhs_verify.expressions.errors import Undecided
+from rkhs_verify.expressions.terms import ONE, ZERO, Term, num, variable
+from rkhs_verify.prover.definite.setting import Setting
+
+R = variable("r#psd")
+RADIUS = frozenset((R,))
+Lead = tuple[Term, Term]
+"""c and e such that the formula is c r^e + o(r^e). The c may be 0."""
+
+_MAX_DERIVATIVES = 10
+
+
+def limit_at_zero(term: Term, near: Setting) -> Term:
+    """The limit of a formula that is defined on `near`, an interval that starts at 0. Or `Undecided`."""
+    return _Leads(near).limit(term, _MAX_DERIVATIVES)
+
+
+class _Leads:
+    def __init__(self, near: Setting) -> None:
+        self.near = near
+
+    def _require(self, condition: bool) -> None:
+        if not condition:
+            raise Undecided("The limit at 0 is not known.")
+
+    def limit(self, term: Term, depth: int) -> Term:
+        if R not in term.free or term is R:
+            return ZERO if term is R else term
+        try:
+            value = binding.rebuild(term, [self.limit(arg, depth) for arg in term.args])
+            # Each operation is continuous where it is defined.
+            if self.near.defined(value):
+                return value
+        except Undecided:
+            if term.op not in ("add", "mul", "div", "pow", "sqrt"):
+                raise
+        if term.op == "add":
+            merged = self.near.simple(term)
+            self._require(merged.op != "add" and self.near.defined(merged) and depth > 0)
+            return self.limit(merged, depth - 1)
+        self._require(term.op in ("mul", "div", "pow", "sqrt"))
+        weight, exponent = self.lead(term, depth)
+        if self.near.positive(exponent):
+            return ZERO
+        self._require(self.near.zero(exponent) and self.near.defined(weight))
+        return weight
+
+    def lead(self, term: Term, depth: int) -> Lead:
+        op, args, near = term.op, term.args, self.near
+        if R not in term.free or term is R:
+            return (ONE, ONE) if term is R else (term, ZERO)
+        if op in ("mul", "nonneg"):
+            leads = [self.lead(arg, depth) for arg in args]
+            return scalars.mul(*[c for c, _ in leads]), scalars.add(*[e for _, e in leads])
+        if op == "div":
+            (a, m), (b, n) = (self.lead(arg, depth) for arg in args)
+            self._require(near.nonzero(b))
+            return a / b, m - n
+        if op == "sqrt" or (op == "pow" and R not in args[1].free):
+            power = num(Fraction(1, 2)) if op == "sqrt" else args[1]
+            weight, exponent = self.lead(args[0], depth)
+            whole = power.op == "num" and power.data.denominator == 1
+            self._require((whole and (power.data > 0 or near.nonzero(weight))) or near.positive(weight))
+            return weight**power, exponent * power
+        if op in ("besselj", "besselk") and (lead := self._bessel(term, depth)):
+            return lead
+        value = self.limit(term, depth)
+        if not near.zero(value):
+            return value, ZERO
+        # L'Hôpital's rule.
+        slope = near.simple(derivative(term, R))
+        self._require(depth > 0 and near.defined(slope))
+        weight, exponent = self.lead(slope, depth - 1)
+        self._require(near.positive(exponent + 1))
+        return weight / (exponent + 1), exponent + 1
+
+    def _bessel(self, term: Term, depth: int) -> Lead | None:
+        order, near = term.args[0], self.near
+        weight, exponent = self.lead(term.args[1], depth)
+        whole = term.op == "besselj" and order.op == "num" and order.data.denominator == 1
+        if not (near.positive(exponent) and (near.positive(weight) or whole)):
+            return None
+        if term.op == "besselj":
+            self._require(near.positive(order + 1))
+            return (weight / 2) ** order / scalars.function("gamma", order + 1), exponent * order
+        self._require(near.positive(order))
+        return scalars.function("gamma", order) / 2 * (weight / 2) ** -order, -exponent * order

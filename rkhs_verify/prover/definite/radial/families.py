@@ -1,0 +1,139 @@
+"""Profiles that are known by name, and mixtures of Gaussians."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+
+from rkhs_verify.expressions import scalars
+from rkhs_verify.expressions.calculus import derivative
+from rkhs_verify.expressions.scalars import function
+from rkhs_verify.expressions.terms import ONE, PI, Term, num, subterms
+from rkhs_verify.prover.definite.radial.profiles import RADIUS, Finding, Piece, Profile, R, powers_of_r
+from rkhs_verify.prover.definite.setting import Setting, monomials, ratio
+
+_HALF = Fraction(1, 2)
+_MONOTONE = "φ(√t) is completely monotone, which serves in every dimension (Schoenberg's theorem)"
+_MAX_ARGUMENTS = 3
+
+# Each f(u) is completely monotone in t when u = c t^(a/2), with c > 0 and 0 < a ≤ the stated number.
+_MIXTURES: tuple[tuple[str, frozenset[str], int, Callable[[Term], Term]], ...] = (
+    ("(1 − exp(−u))/u", frozenset({"exp"}), 2, lambda u: (1 - function("exp", -u)) / u),
+    ("(exp(−u) − 1 + u)/u²", frozenset({"exp"}), 2, lambda u: (function("exp", -u) - 1 + u) / u**2),
+    ("log(1 + u)/u", frozenset({"log"}), 2, lambda u: function("log", 1 + u) / u),
+    ("1 − erf(u)", frozenset({"erf"}), 1, lambda u: 1 - function("erf", u)),
+    (
+        "exp(u²)(1 − erf(u))",
+        frozenset({"erf"}),
+        2,
+        lambda u: function("exp", u**2) * (1 - function("erf", u)),
+    ),
+    ("erf(u)/u", frozenset({"erf"}), 1, lambda u: function("erf", u) / u),
+    ("tanh(u)/u", frozenset({"tanh", "exp", "sinh"}), 1, lambda u: function("tanh", u) / u),
+    ("u/sinh(u)", frozenset({"sinh", "exp"}), 1, lambda u: u / function("sinh", u)),
+    ("1/cosh(u)", frozenset({"cosh", "exp"}), 1, lambda u: 1 / function("cosh", u)),
+    ("1/cosh(u)²", frozenset({"cosh", "tanh", "exp"}), 1, lambda u: 1 / function("cosh", u) ** 2),
+)
+
+
+def schoenberg(profile: Profile, dim: int | None, conditional: bool) -> Finding | None:
+    """Sums and products of exp(−B) and B^(−b), for Bernstein functions B of r², are completely monotone."""
+    if len(profile.pieces) > 1:
+        return None
+    piece = profile.pieces[0]
+    setting = piece.setting
+    if R not in piece.form.free:
+        return Finding("φ is a constant ≥ 0") if conditional or setting.nonnegative(piece.term) else None
+    if not setting.defined(piece.form.term()):
+        return None
+    for coefficient, factors in monomials(piece.form):
+        weight = scalars.mul(num(coefficient), *[b ** num(e) for b, e in factors if R not in b.free])
+        moving = [(base, exponent) for base, exponent in factors if R in base.free]
+        if not (setting.nonnegative(weight) or (conditional and not moving)):
+            return None
+        for base, exponent in moving:
+            if base.op == "exp":
+                monotone = _bernstein(setting, -exponent * base.args[0], free_level=True)
+            else:
+                monotone = exponent < 0 and _bernstein(setting, base, free_level=False)
+            if not monotone:
+                return None
+    return Finding(_MONOTONE)
+
+
+def _bernstein(setting: Setting, term: Term, *, free_level: bool) -> bool:
+    """Whether the term is Σ c r^e with c ≥ 0 and 0 ≤ e ≤ 2."""
+    powers = powers_of_r(setting, setting.normal(term))
+    return powers is not None and all(
+        (free_level and exponent is ZERO) or all(map(setting.nonnegative, (c.term(), exponent, 2 - exponent)))
+        for exponent, c in powers.items()
+    )
+
+
+def known(profile: Profile, dim: int | None, conditional: bool) -> Finding | None:
+    """A non-negative multiple of a profile from the table, of a Matérn profile or of a Bessel profile."""
+    if len(profile.pieces) > 1:
+        return None
+    piece = profile.pieces[0]
+    setting = piece.setting
+    for op, order, u, power in _arguments(piece):
+        for template, finding in _templates(setting, op, order, u, power, dim):
+            weight = ratio(setting, piece.form, setting.normal(template), RADIUS)
+            if weight is not None and setting.defined(template) and setting.nonnegative(weight):
+                return finding
+    return None
+
+
+def _arguments(piece: Piece) -> Iterator[tuple[str, Term, Term, Term]]:
+    """The functions in the formula whose argument is ±u, u = c r^a with c > 0: name, order, u and a."""
+    setting = piece.setting
+    seen: set[tuple[str, Term, Term]] = set()
+    for part in subterms(piece.term):
+        if (
+            R not in part.free
+            or part.op not in (*scalars.FUNCTIONS, "besselj", "besselk")
+            or part.op == "sqrt"
+        ):
+            continue
+        u = part.args[-1] - 1 if part.op == "log" else part.args[-1]
+        u = setting.simple(u if setting.positive(u) else -u)
+        key = (part.op, part.args[0] if len(part.args) > 1 else ONE, u)
+        if key in seen or len(seen) == _MAX_ARGUMENTS or not setting.positive(u):
+            continue
+        seen.add(key)
+        power = ratio(setting, setting.normal(R * derivative(u, R)), setting.normal(u), RADIUS)
+        if power is not None and setting.positive(power):
+            yield (*key, power)
+
+
+def _templates(
+    setting: Setting, op: str, order: Term, u: Term, power: Term, dim: int | None
+) -> Iterator[tuple[Term, Finding]]:
+    for name, ops, largest, build in _MIXTURES:
+        if op in ops and setting.nonnegative(largest - power):
+            for v in (u, u / 2) if op in ("exp", "cosh") else (u,):
+                yield build(v), Finding(f"φ is a multiple of {name} with u = {v}, so {_MONOTONE}")
+    if op == "besselk" and setting.positive(order) and setting.nonnegative(1 - power):
+        reason = f"φ is a multiple of Matérn's u^ν K_ν(u) with ν = {order} and u = {u}, so {_MONOTONE}"
+        yield u**order * scalars.bessel(op, order, u), Finding(reason)
+    if dim is not None and op in ("besselj", "sin", "cos", "sinc") and power is ONE:
+        orders = [order] if op == "besselj" else [num(whole - _HALF) for whole in range(5)]
+        for nu in orders:
+            if setting.nonnegative(2 * nu + 2 - dim):
+                yield from _bessel_profiles(setting, nu, u, dim)
+
+
+def _bessel_profiles(setting: Setting, nu: Term, u: Term, dim: int) -> Iterator[tuple[Term, Finding]]:
+    """J_ν(u)/u^ν is the transform of a measure on a sphere or a ball, for d ≤ 2ν + 2 (Schoenberg)."""
+    spread = setting.positive(nu + _HALF)
+    for v, count in ((u, 1), (u, 2), (u / 2, 2)):
+        name = "J_ν(u)/u^ν" if count == 1 else "the square of J_ν(u)/u^ν"
+        reason = (
+            f"φ is a multiple of {name} with u = {v}, ν = {nu} and d = {dim} ≤ 2ν + 2 (a spherical kernel)"
+        )
+        yield (scalars.bessel("besselj", nu, v) / v**nu) ** count, Finding(reason, spread)
+
+
+def damped_cosine_bound(dim: int) -> Term:
+    """exp(−a r) cos(b r) is positive definite in d > 1 dimensions exactly when |b|/a is at most this."""
+    return function("tan", PI / (2 * dim))

@@ -1,0 +1,226 @@
+"""A profile φ(r) as smooth pieces that join continuously, and its jump at 0."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from rkhs_verify.expressions import binding, logic, scalars
+from rkhs_verify.expressions.algebra import Form
+from rkhs_verify.expressions.calculus import derivative
+from rkhs_verify.expressions.errors import Undecided
+from rkhs_verify.expressions.limits import OutOfTime
+from rkhs_verify.expressions.terms import FALSE, INFINITY, ONE, TRUE, ZERO, Term, num
+from rkhs_verify.prover.definite.radial.asymptotics import RADIUS, R, limit_at_zero
+from rkhs_verify.prover.definite.setting import Setting, collected, continuous
+from rkhs_verify.prover.region import Span
+
+__all__ = ["RADIUS", "Finding", "Piece", "Profile", "R", "powers_of_r", "read_profile"]
+
+_MAX_PIECES = 8
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Why a profile is positive definite."""
+
+    reason: str
+    strict: bool = True
+    """From a criterion: that its spectrum is spread out, so that it is strict unless it is constant."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A formula with no corner, defined for every r between two ends."""
+
+    low: Term
+    high: Term
+    term: Term
+    setting: Setting
+
+    @property
+    def form(self) -> Form:
+        return self.setting.normal(self.term)
+
+    def at(self, point: Term) -> Term:
+        return binding.substitute(self.term, {R: point})
+
+    def with_term(self, term: Term) -> Piece:
+        """The same interval with another formula, in normal form."""
+        simple = self.setting.simple(term)
+        if not (self.setting.defined(term) and self.setting.defined(simple)):
+            raise Undecided("The formula is not known to be defined.")
+        return replace(self, term=simple)
+
+    def slope(self) -> Piece:
+        return self.with_term(derivative(self.term, R))
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A function that is continuous for r > 0, with the limit `start` at 0 and the value `start + jump`."""
+
+    pieces: tuple[Piece, ...]
+    parameters: Setting
+    start: Term
+    jump: Term = ZERO
+
+    @property
+    def tail(self) -> Term | None:
+        """The value of the last piece, if that is constant."""
+        last = self.pieces[-1].form
+        return None if R in last.free else last.term()
+
+
+class _Corner(Exception):
+    def __init__(self, place: Term) -> None:
+        self.place = place
+
+
+def powers_of_r(setting: Setting, form: Form) -> dict[Term, Form] | None:
+    """The form as Σ c r^e, keyed by e."""
+    found = {}
+    for part, weight in collected(setting, form, RADIUS).items():
+        if part is ONE or part is R:
+            found[ZERO if part is ONE else ONE] = weight
+        elif part.op == "pow" and part.args[0] is R and R not in part.args[1].free:
+            found[part.args[1]] = weight
+        else:
+            return None
+    return found
+
+
+def read_profile(
+    formula: Term, parameters: Setting, reach: Term, *, signed: bool, limits: bool
+) -> Profile | None:
+    """The profile of a formula in `R`, perhaps rescaled. If `signed`, the formula must be even."""
+    try:
+        try:
+            pieces = [_piece(formula, parameters, ZERO, reach)]
+        except _Corner as corner:
+            if not parameters.positive(corner.place):
+                return None
+            formula = binding.substitute(formula, {R: corner.place * R})
+            reach = reach if reach is INFINITY else parameters.simple(reach / corner.place)
+            pieces = _pieces(formula, parameters, ZERO, reach, _MAX_PIECES)
+        return _profile(formula, pieces, parameters, signed, limits)
+    except OutOfTime:
+        raise
+    except (Undecided, _Corner):
+        return None
+
+
+def _profile(
+    formula: Term, pieces: list[Piece], parameters: Setting, signed: bool, limits: bool
+) -> Profile | None:
+    signs = (1, -1) if signed else (1,)
+    mirrored = binding.substitute(formula, {R: -R})
+    if signed and not all(p.setting.zero(p.term - _unfolded(mirrored, p.setting)) for p in pieces):
+        return None
+    ends = [(piece, piece.high) for piece in pieces] + [(piece, piece.low) for piece in pieces[1:]]
+    for (piece, end), sign in itertools.product(ends, signs):
+        if end is not INFINITY and not parameters.zero(
+            binding.substitute(formula, {R: sign * end}) - piece.at(end)
+        ):
+            return None
+    start = limit_at_zero(pieces[0].term, pieces[0].setting)
+    value = _value_at_zero(formula, parameters, pieces[0].setting, signs if limits else ())
+    if not parameters.defined(value):
+        return None
+    return Profile(tuple(pieces), parameters, start, parameters.simple(value - start))
+
+
+def _piece(formula: Term, parameters: Setting, low: Term, high: Term) -> Piece:
+    setting = Setting(parameters.region.extended(Span(R, low, high, True, True)))
+    term = _unfolded(formula, setting)
+    if not (continuous(term, RADIUS, kinks=False) and setting.defined(term)):
+        raise Undecided("The profile is not known to be smooth.")
+    return Piece(low, high, term, setting)
+
+
+def _pieces(formula: Term, parameters: Setting, low: Term, high: Term, allowed: int) -> list[Piece]:
+    try:
+        return [_piece(formula, parameters, low, high)]
+    except _Corner as corner:
+        place = corner.place
+    if not (
+        allowed
+        and parameters.positive(place - low)
+        and (high is INFINITY or parameters.positive(high - place))
+    ):
+        raise Undecided("The profile's corners are not in a known order.")
+    halves = ((low, place), (place, high))
+    return [piece for ends in halves for piece in _pieces(formula, parameters, *ends, allowed - 1)]
+
+
+def _unfolded(term: Term, setting: Setting) -> Term:
+    """The term with each choice made. Raises `_Corner` where a choice changes."""
+    op = term.op
+    if R not in term.free or term is R:
+        return term
+    if op == "where":
+        return _unfolded(term.args[1 if _truth(term.args[0], setting) else 2], setting)
+    if op == "guard" and _truth(term.args[0], setting):
+        return _unfolded(term.args[1], setting)
+    if op == "lambda" or term.shape:
+        raise Undecided("The profile is not a scalar formula.")
+    args = [_unfolded(arg, setting) for arg in term.args]
+    if op == "abs":
+        return _side(args[0], setting) * args[0]
+    if op not in ("min", "max"):
+        return binding.rebuild(term, args)
+    best = args[0]
+    for other in args[1:]:
+        best = other if (_side(other - best, setting) > 0) == (op == "max") else best
+    return best
+
+
+def _truth(condition: Term, setting: Setting) -> bool:
+    if condition.op in ("and", "or"):
+        return (all if condition.op == "and" else any)(_truth(arg, setting) for arg in condition.args)
+    if condition.op == "not":
+        return not _truth(condition.args[0], setting)
+    if condition is TRUE or condition is FALSE:
+        return condition is TRUE
+    if condition.op not in ("eq", "lt", "le") or condition.args[0].shape:
+        raise Undecided("The condition is not a comparison.")
+    gap = _unfolded(condition.args[1] - condition.args[0], setting)
+    if not setting.nonzero(gap):
+        raise _corner(gap, setting)
+    return condition.op != "eq" and setting.positive(gap)
+
+
+def _side(term: Term, setting: Setting) -> int:
+    if (sign := setting.sign(term)) is None:
+        raise _corner(term, setting)
+    return sign
+
+
+def _corner(term: Term, setting: Setting) -> Exception:
+    """Where a + b rⁿ is 0."""
+    powers = powers_of_r(setting, setting.normal(term).numerator) or {}
+    level = powers.pop(ZERO, None)
+    if level is None or len(powers) != 1:
+        return Undecided("The profile has a corner at an unknown place.")
+    ((exponent, weight),) = powers.items()
+    return _Corner(setting.simple((-level / weight).term() ** (num(Fraction(1)) / exponent)))
+
+
+def _value_at_zero(term: Term, parameters: Setting, near: Setting, signs: tuple[int, ...]) -> Term:
+    """The formula at r = 0. A quotient 0/0 takes its limit from the sides in `signs`."""
+    if R not in term.free or term is R:
+        return ZERO if term is R else term
+    if term.op == "where":
+        condition = _value_at_zero(term.args[0], parameters, near, signs)
+        truth = parameters.algebra.truth(condition) if parameters.defined(condition) else None
+        if truth is None:
+            raise Undecided("The branch at 0 is not known.")
+        return _value_at_zero(term.args[1 if truth else 2], parameters, near, signs)
+    args = [_value_at_zero(arg, parameters, near, signs) for arg in term.args]
+    if term.op != "div" or not all(map(parameters.zero, args)):
+        return binding.rebuild(term, args)
+    sides = [limit_at_zero(_unfolded(binding.substitute(term, {R: s * R}), near), near) for s in signs]
+    if not (sides and continuous(term, RADIUS) and parameters.zero(sides[0] - sides[-1])):
+        return logic.guard(FALSE, scalars.add(), "The quotient has no known limit.")
+    return sides[0]

@@ -1,0 +1,149 @@
+"""The closure properties of PSD kernels, and the simplest kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rkhs_verify.expressions import scalars
+from rkhs_verify.expressions.terms import Term
+from rkhs_verify.prover.definite.pairs import Pair, Proof, joined
+from rkhs_verify.prover.definite.rules import parts
+
+_MAX_REWRITTEN_SIZE = 60
+
+
+def constant(pair: Pair, term: Term) -> Proof | None:
+    """A constant c ≥ 0 has the one feature √c."""
+    return Proof() if pair.is_fixed(term) and pair.parameters.nonnegative(term, hard=True) else None
+
+
+def whole_power(pair: Pair, term: Term) -> Proof | None:
+    """Schur's product theorem, for equal factors."""
+    count = term.args[1].rational if term.op == "pow" else None
+    if count is None or count.denominator != 1 or count < 1 or not (proof := pair.psd(term.args[0])):
+        return None
+    return proof.then(term, "is a power of a PSD kernel (Schur's product theorem)")
+
+
+def sum_of_parts(pair: Pair, term: Term) -> Proof | None:
+    """A sum of PSD kernels is PSD."""
+    summands = parts.summands(pair, term)
+    if len(summands) < 2:
+        return None
+    groups = parts.grouped(summands, lambda chosen: scalars.add(*chosen), pair.psd)
+    if groups is None:
+        return None
+    proofs = [proof for _, proof in groups]
+    axes = max((proof.axes for proof in proofs), key=len)
+    return Proof(joined(proofs).steps, axes).then(term, "is a sum of PSD kernels")
+
+
+def product_of_parts(pair: Pair, term: Term) -> Proof | None:
+    """Schur's product theorem: a product of PSD kernels is PSD."""
+    factors = parts.factors(pair, term)
+    if len(factors) == 1:
+        factors = parts.quotient_factors(pair, term) or factors
+        # Every divisor that may vanish stays with one group, whose proof shows that it has a limit.
+        singular = [part for part in factors if part[1] and not pair.nonzero(part[0])]
+    else:
+        singular = []
+    bundles: dict[object, list[tuple[Term, bool]]] = {}
+    for index, part in enumerate(factors):
+        kind = "singular" if part in singular else index if pair.is_mixed(part[0]) else pair.is_fixed(part[0])
+        bundles.setdefault(str(kind), []).append(part)
+    if len(bundles) < 2:
+        return None
+
+    def join(chosen: Sequence[list[tuple[Term, bool]]]) -> Term:
+        return parts.multiplied([part for bundle in chosen for part in bundle])
+
+    groups = parts.grouped(list(bundles.values()), join, pair.psd)
+    return None if groups is None else schur_product(pair, term, groups)
+
+
+def schur_product(pair: Pair, term: Term, groups: Sequence[tuple[Term, Proof]]) -> Proof:
+    proof = joined([each for _, each in groups])
+    blind = [group for group, each in groups if not each.axes]
+    if len(proof.axes) == pair.dim:
+        proof = proof.telling(all(pair.positive(pair.diagonal(group)) for group in blind))
+    else:
+        proof = proof.telling(all(pair.is_fixed(group) and pair.positive(group) for group in blind))
+    if sum(not pair.is_fixed(group) for group, _ in groups) < 2:
+        return proof.then(term, "is a non-negative multiple of a PSD kernel")
+    return proof.then(term, "is a product of PSD kernels (Schur's product theorem)")
+
+
+def minimum(pair: Pair, term: Term) -> Proof | None:
+    """min(g(x), g(y)) with g ≥ 0 is the inner product of the indicators of [0, g(x)] and [0, g(y)]."""
+    if term.op != "min" or any(map(pair.is_mixed, term.args)) or not pair.is_mixed(term):
+        return None
+    left, right = (
+        scalars.extremum("min", *[arg for arg in term.args if arg.free.isdisjoint(other)])
+        for other in (pair.y, pair.x)
+    )
+    if not (pair.zero(left - pair.swapped(right)) and pair.nonnegative(left, hard=True)):
+        return None
+    strict = left in pair.x and pair.positive(left)
+    proof = Proof(axes=frozenset(pair.axes_of(left) if strict else ()))
+    return proof.then(term, "is min(g(x), g(y)) with g ≥ 0: Brownian motion after a change of input")
+
+
+def same_class(pair: Pair, term: Term) -> Proof | None:
+    """`a if g(x) == g(y) else b` is b plus (a − b) times the indicator of an equivalence, which is PSD."""
+    if term.op != "where":
+        return None
+    condition, inside, outside = term.args
+    if condition.op == "not":
+        condition, inside, outside = condition.args[0], outside, inside
+    labels = equated(pair, condition)
+    if not labels or not pair.defined(inside) or not pair.defined(outside):
+        return None
+    if not (base := pair.psd(outside)):
+        return None
+    axes = frozenset(axis for axis in range(pair.dim) if _fixes(pair, labels, axis))
+    excess = inside - outside
+    if len(axes) == pair.dim and pair.nonnegative(on_diagonal := pair.diagonal(excess), hard=True):
+        proof = Proof(base.steps, axes if pair.positive(on_diagonal) else base.axes)
+        return proof.then(term, "adds white noise, which is PSD, to a PSD kernel")
+    if extra := pair.psd(pair.simple(excess)):
+        proof = Proof(joined([base, extra]).steps, base.axes)
+        return proof.then(term, "adds a PSD kernel on each class of an equivalence to a PSD kernel")
+    return None
+
+
+def equated(pair: Pair, condition: Term) -> list[Term] | None:
+    """The functions g for which the condition says that each g(x) = g(y)."""
+    if condition.op == "and":
+        found = [equated(pair, part) for part in condition.args]
+        return None if None in found else [label for labels in found for label in labels or []]
+    if condition.op != "eq" or not pair.defined(condition):
+        return None
+    left, right = condition.args
+    if left.shape and not (left.op == right.op == "stack" and len(left.shape) == 1):
+        return None
+    sides = zip(left.args, right.args, strict=True) if left.shape else [(left, right)]
+    labels = []
+    for first, second in sides:
+        pieces = parts.summands(pair, first - second)
+        label = scalars.add(*[piece for piece in pieces if piece.free.isdisjoint(pair.y)])
+        if pair.is_fixed(label) or not pair.zero(first - second - label + pair.swapped(label)):
+            return None
+        labels.append(label)
+    return labels
+
+
+def _fixes(pair: Pair, labels: list[Term], axis: int) -> bool:
+    return any((pair.normal(label) / pair.normal(pair.x[axis])).rational for label in labels)
+
+
+def normal_spelling(pair: Pair, term: Term) -> Term | None:
+    """The term's normal form, if that is another spelling that is also defined everywhere."""
+    if not pair.defined(term) or (form := pair.normal(term)).size > _MAX_REWRITTEN_SIZE:
+        return None
+    return form.term() if form.term() is not term and pair.defined(form.term()) else None
+
+
+def rewritten(pair: Pair, term: Term) -> Proof | None:
+    other = normal_spelling(pair, term)
+    proof = None if other is None else pair.psd(other)
+    return proof and proof.then(term, "is the same kernel, by exact algebra")

@@ -1,0 +1,193 @@
+"""Conditionally negative definite (CND) kernels, and the PSD kernels that come from them."""
+
+from __future__ import annotations
+
+from rkhs_verify.expressions import binding, scalars
+from rkhs_verify.expressions.terms import ONE, ZERO, Term, num
+from rkhs_verify.prover.definite.pairs import Pair, Proof, joined
+from rkhs_verify.prover.definite.rules import parts
+from rkhs_verify.prover.definite.rules.closure import minimum, normal_spelling
+from rkhs_verify.prover.definite.rules.distances import affine
+
+_CND = "conditionally negative definite"
+
+
+def multiple(pair: Pair, term: Term) -> Proof | None:
+    """c ψ with c ≥ 0 is CND."""
+    weight, rest = parts.weighted(pair, term)
+    sign = pair.parameters.sign(weight)
+    if sign is None or (signed := sign * rest) is term or not (proof := pair.cnd(signed)):
+        return None
+    return proof.telling(pair.parameters.nonzero(weight))
+
+
+def sum_of_parts(pair: Pair, term: Term) -> Proof | None:
+    """A sum of CND kernels is CND."""
+    summands = parts.summands(pair, term)
+    bundles = [part for part in summands if pair.is_mixed(part)]
+    if one_sided := [part for part in summands if not pair.is_mixed(part)]:
+        bundles.append(scalars.add(*one_sided))
+    if len(bundles) < 2:
+        return None
+    groups = parts.grouped(bundles, lambda chosen: scalars.add(*chosen), pair.cnd)
+    if groups is None:
+        return None
+    proof = joined([each for _, each in groups])
+    return (
+        proof.then(term, f"is a sum of {_CND} kernels")
+        if sum(bool(p.steps) for _, p in groups) > 1
+        else proof
+    )
+
+
+def fractional_power(pair: Pair, term: Term) -> Proof | None:
+    """ψ^a is CND for a CND ψ ≥ 0 and 0 ≤ a ≤ 1, since t^a is a Bernstein function."""
+    power = (term.args[0], ONE) if term.op == "abs" else parts.as_power(term)
+    if power is None or not pair.is_fixed(power[1]) or not pair.defined(term):
+        return None
+    if term.op == "pow" and not pair.nonnegative(power[0]) and (power[1].rational or 1) % 2:
+        return None
+    proof = _modulus_power(pair, *power)
+    return proof and proof.then(term, f"is a power between 0 and 1 of such a kernel, so it is {_CND}")
+
+
+def _modulus_power(pair: Pair, base: Term, exponent: Term) -> Proof | None:
+    """That |base|^exponent is CND."""
+    fixed = pair.parameters
+    if not fixed.nonnegative(exponent):
+        return None
+    weight, rest = parts.weighted(pair, base)
+    if rest is not base and weight is not ONE:
+        proof = _modulus_power(pair, rest, exponent)
+        return proof and proof.telling(fixed.nonzero(weight))
+    power = (base.args[0], ONE) if base.op in ("abs", "nonneg") else parts.as_power(base)
+    if power and pair.is_fixed(power[1]) and (proof := _modulus_power(pair, power[0], power[1] * exponent)):
+        return proof
+    for candidate, largest in ((base, 1), (base**2, 2)):
+        if fixed.nonnegative(largest - exponent) and (proof := _nonnegative_cnd(pair, candidate)):
+            return proof.telling(fixed.positive(exponent))
+    return None
+
+
+def _nonnegative_cnd(pair: Pair, term: Term) -> Proof | None:
+    """A CND kernel is at least the mean of its two diagonal values, so its diagonal gives its sign."""
+    proof = pair.cnd(term)
+    return proof if proof and (pair.nonnegative(term) or pair.nonnegative(pair.diagonal(term))) else None
+
+
+def logarithm(pair: Pair, term: Term) -> Proof | None:
+    """−log k is CND when every positive power of k is PSD (Schoenberg)."""
+    weight, rest = parts.weighted(pair, term)
+    if rest.op != "log" or weight.rational not in (1, -1) or not pair.defined(rest):
+        return None
+    proof = _divisible(pair, rest.args[0], -int(weight.data))
+    return proof and proof.then(
+        term, f"is minus the logarithm of an infinitely divisible kernel, so it is {_CND}"
+    )
+
+
+def fraction(pair: Pair, term: Term) -> Proof | None:
+    """ψ/(c + ψ) and its like are a constant minus a PSD kernel."""
+    weight, rest = parts.weighted(pair, term)
+    if rest.op != "div" or pair.is_fixed(rest.args[0]) or not pair.defined(term):
+        return None
+    line = affine(pair, *rest.args)
+    proof = line and pair.psd(-weight * line[1] / rest.args[1])
+    return proof.then(term, f"is a constant minus a PSD kernel, so it is {_CND}") if proof else None
+
+
+def rewritten(pair: Pair, term: Term) -> Proof | None:
+    other = normal_spelling(pair, term)
+    return None if other is None else pair.cnd(other)
+
+
+def infinitely_divisible(pair: Pair, term: Term) -> Proof | None:
+    """Schoenberg: exp(−ψ) is PSD for a CND ψ. So is ψ^(−b) for ψ > 0, as a mixture of these."""
+    if term.op not in ("exp", "gamma") and parts.as_power(term) is None:
+        return None
+    if term.op == "exp":
+        proof = pair.cnd(-term.args[0])
+        return proof and proof.then(term, f"is exp(−ψ) for a {_CND} ψ, so it is PSD (Schoenberg's theorem)")
+    proof = _divisible(pair, term, 1) if pair.defined(term) else None
+    return proof and proof.then(term, "is a product of powers of infinitely divisible kernels, so it is PSD")
+
+
+def _divisible(pair: Pair, term: Term, side: int) -> Proof | None:
+    """That a defined term is ≥ 0, and that its power `side` · b is PSD for every b > 0."""
+    if pair.is_fixed(term):
+        return Proof() if pair.nonnegative(term) else None
+    if term.op == "exp":
+        return pair.cnd(-side * term.args[0])
+    if power := parts.as_power(term):
+        if proof := _divisible_power(pair, *power, side):
+            return proof
+    elif len(factors := parts.factors(pair, term)) > 1 and (proof := _divisible_product(pair, factors, side)):
+        return proof
+    if side > 0:
+        return _divisible_above(pair, term)
+    if term.op == "cosh" and (proof := _nonnegative_cnd(pair, term.args[0] ** 2)):
+        return proof.then(term, "is a product of factors 1 + cψ with c > 0, by Euler's product for cosh")
+    if (proof := pair.cnd(term)) and pair.positive(term, hard=True):
+        return proof.then(
+            term, f"is positive and {_CND}, so its negative powers are PSD (Schoenberg's theorem)"
+        )
+    return None
+
+
+def _divisible_above(pair: Pair, term: Term) -> Proof | None:
+    if term.op == "gamma" and pair.positive(term.args[0]):
+        argument = term.args[0]
+        halves = pair.diagonal(argument) + pair.swapped(pair.diagonal(argument))
+        if pair.zero(2 * argument - halves):
+            return Proof().then(
+                term, "is Γ(g(x) + g(y)), and the second derivative of log Γ is a Laplace transform"
+            )
+    return minimum(pair, term)
+
+
+def _divisible_power(pair: Pair, base: Term, exponent: Term, side: int) -> Proof | None:
+    if not pair.is_fixed(exponent):
+        if not (pair.is_fixed(base) and pair.positive(base)):
+            return None
+        return pair.cnd(-side * scalars.function("log", base) * exponent)
+    sign = pair.parameters.sign(exponent)
+    proof = None if sign is None else _divisible(pair, base, side * sign)
+    return proof and proof.telling(pair.parameters.nonzero(exponent))
+
+
+def _divisible_product(pair: Pair, factors: list[tuple[Term, bool]], side: int) -> Proof | None:
+    """The factors in one point alone must make up g(x) g(y) with g ≥ 0."""
+    weight = parts.multiplied([part for part in factors if not pair.is_mixed(part[0])])
+    diagonal = pair.diagonal(weight)
+    if not (pair.nonnegative(weight) and pair.zero(weight**2 - diagonal * pair.swapped(diagonal))):
+        return None
+    proofs = []
+    for factor, below in factors:
+        if pair.is_mixed(factor):
+            if not (proof := _divisible(pair, factor, -side if below else side)):
+                return None
+            proofs.append(proof)
+    return joined(proofs).telling(all(proof.axes for proof in proofs) and pair.positive(weight))
+
+
+def anchored(pair: Pair, term: Term) -> Proof | None:
+    """If −k is CND, then k(x, y) − k(x, a) − k(a, y) + k(a, a) is PSD for any point a of the domain."""
+    if not pair.is_mixed(term) or not pair.defined(term):
+        return None
+    for anchor in dict.fromkeys((ZERO, pair.low, pair.high, ONE)):
+        inside = all(
+            end.op == "oo" or pair.parameters.nonnegative(side * (anchor - end))
+            for side, end in ((1, pair.low), (-1, pair.high))
+            if anchor.op != "oo"
+        )
+        if anchor.op == "oo" or not inside:
+            continue
+        edge = binding.substitute(term, dict.fromkeys(pair.y, anchor))
+        if not pair.defined(edge) or not pair.is_fixed(level := pair.simple(edge)):
+            continue
+        if pair.nonnegative(level) and (proof := pair.cnd(num(-1) * term)):
+            reason = (
+                f"is the negative of a {_CND} kernel, and a constant ≥ 0 when y is {anchor}, so it is PSD"
+            )
+            return Proof(proof.steps).then(term, reason)
+    return None

@@ -1,0 +1,156 @@
+"""Finds the distance of which a kernel is a function, whatever its spelling."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rkhs_verify.expressions import binding, logic, scalars
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import INFINITY, ONE, Term, subterms
+from rkhs_verify.prover.definite.pairs import Pair, Proof
+from rkhs_verify.prover.definite.radial.criteria import definite_profile
+from rkhs_verify.prover.definite.radial.profiles import R, read_profile
+from rkhs_verify.prover.definite.rules.closure import equated
+from rkhs_verify.prover.definite.rules.expansion import embedding
+from rkhs_verify.prover.definite.setting import collected, continuous
+
+_MAX_CANDIDATES = 4
+
+
+@dataclass(frozen=True)
+class Distance:
+    """r = ‖Φ(x) − Φ(y)‖ in `dim` dimensions. With no `dim`, r² is any CND kernel that is ≥ 0."""
+
+    term: Term
+    """Φ(x) − Φ(y) if `signed`, and otherwise r²."""
+    signed: bool
+    dim: int | None
+    proof: Proof
+    reach: Term = INFINITY
+    """A bound on r."""
+
+
+def affine(pair: Pair, term: Term, unit: Term) -> tuple[Term, Term] | None:
+    """Constants a and b with term = a · unit + b, for two defined terms."""
+    form, base = pair.normal(term), pair.normal(unit)
+    ours, theirs = (collected(pair, each, pair.variables) for each in (form, base))
+    pivot = next((part for part in theirs if part is not ONE), None)
+    if pivot is None or pivot not in ours:
+        return None
+    slope = ours[pivot] / theirs[pivot]
+    line = slope.term(), (form - slope * base).term()
+    return line if pair.is_fixed(line[1]) and all(map(pair.defined, line)) else None
+
+
+def _distances(pair: Pair, term: Term) -> Iterator[Distance]:
+    axes = pair.axes_of(term)
+    gaps = [pair.x[axis] - pair.y[axis] for axis in axes]
+    plain = Proof(axes=frozenset(axes))
+    if len(axes) == 1:
+        yield Distance(gaps[0], True, 1, plain)
+        if "oo" not in (pair.low.op, pair.high.op):
+            yield Distance(gaps[0], True, 1, plain, pair.high - pair.low)
+    else:
+        yield Distance(scalars.add(*[gap**2 for gap in gaps]), False, len(axes), plain)
+    sums = (part for part in subterms(term) if part.op == "add" and pair.is_mixed(part) and part is not term)
+    inner = (part for part in sums if _covers(pair, term, part) and pair.defined(part))
+    for part in itertools.islice(inner, _MAX_CANDIDATES):
+        if len(axes) == 1 and affine(pair, part, gaps[0]):
+            continue
+        if equated(pair, logic.eq(part, 0)):
+            yield Distance(part, True, 1, Proof())
+        elif (found := embedding(pair, part)) and pair.zero(pair.diagonal(part)):
+            yield Distance(part, False, max(found[0], 1), Proof(axes=found[1]))
+        elif (proof := pair.cnd(part)) and pair.nonnegative(pair.diagonal(part)):
+            yield Distance(part, False, None, proof)
+
+
+def _covers(pair: Pair, term: Term, part: Term) -> bool:
+    return term.free & pair.variables <= part.free
+
+
+def _in_terms_of(pair: Pair, term: Term, distance: Distance) -> Term | None:
+    """The term in the variable `R`, which stands for the signed difference or for r."""
+    unit = distance.term
+    units = [(unit, R), (unit**2, R**2)] if distance.signed else [(unit, R**2), (scalars.sqrt(unit), R)]
+    done: dict[Term, Term | None] = {}
+
+    def convert(part: Term) -> Term | None:
+        if pair.is_fixed(part):
+            return part
+        if part not in done:
+            done[part] = by_parts(part) if part.op not in ("add", "mul") else None
+            if done[part] is None:
+                done[part] = as_a_whole(part)
+            if done[part] is None and part.op in ("add", "mul"):
+                done[part] = by_parts(part)
+        return done[part]
+
+    def by_parts(part: Term) -> Term | None:
+        if part.op in ("var", "lambda") or any(arg.shape for arg in part.args):
+            return None
+        args = []
+        for arg in part.args:
+            if (converted := convert(arg)) is None:
+                return None
+            args.append(converted)
+        return binding.rebuild(part, args)
+
+    def as_a_whole(part: Term) -> Term | None:
+        if not pair.is_mixed(part) or part.shape or not pair.defined(part):
+            return None
+        if part.is_truth:
+            return logic.eq(R, 0) if _says_zero(pair, part, distance) else None
+        for known, symbol in units:
+            if line := affine(pair, part, known):
+                return line[0] * symbol + line[1]
+        return None
+
+    return convert(term)
+
+
+def _says_zero(pair: Pair, condition: Term, distance: Distance) -> bool:
+    """Whether the condition is g(x) = g(y) for the very coordinates that the distance measures."""
+    labels = equated(pair, condition)
+    if not labels:
+        return False
+    squares = scalars.add(*[(label - pair.swapped(label)) ** 2 for label in labels])
+    line = affine(pair, squares, distance.term**2 if distance.signed else distance.term)
+    if line and pair.zero(line[1]) and pair.positive(line[0]):
+        return True
+    # Any two distances that tell exactly the same coordinates apart vanish together.
+    axes = pair.axes_of(distance.term)
+    same = {pair.normal(label) for label in labels} == {pair.normal(pair.x[axis]) for axis in axes}
+    return same and distance.dim is not None and distance.proof.axes == set(axes)
+
+
+def _by_profile(pair: Pair, term: Term, *, conditional: bool) -> Proof | None:
+    if not pair.is_mixed(term):
+        return None
+    for distance in _distances(pair, term):
+        if (formula := _in_terms_of(pair, term, distance)) is None:
+            continue
+        # A quotient only has a limit at r = 0 if r is not 0 nearby.
+        limits = bool(distance.proof.axes) and continuous(distance.term, pair.variables)
+        profile = read_profile(
+            formula, pair.parameters, distance.reach, signed=distance.signed, limits=limits
+        )
+        finding = profile and definite_profile(profile, distance.dim, conditional=conditional)
+        if finding:
+            r = scalars.function("abs", distance.term) if distance.signed else scalars.sqrt(distance.term)
+            proof = distance.proof.telling(finding.strict and not conditional)
+            return proof.then(term, f"is φ(r) with r = {brief(r)}, and {finding.reason}")
+    return None
+
+
+def function_of_distance(pair: Pair, term: Term) -> Proof | None:
+    """A positive definite profile of a distance, after any change of input, is PSD."""
+    return _by_profile(pair, term, conditional=False)
+
+
+def variogram(pair: Pair, term: Term) -> Proof | None:
+    """A constant minus a PSD kernel is conditionally negative definite, and so is a limit of these."""
+    proof = _by_profile(pair, -term, conditional=True)
+    return proof and proof.then(term, "is therefore conditionally negative definite")

@@ -1,0 +1,212 @@
+"""Kernels as Σ cᵢⱼ φᵢ(x) φⱼ(y), read off their normal forms."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+
+from rkhs_verify.expressions import scalars
+from rkhs_verify.expressions.algebra import Form
+from rkhs_verify.expressions.terms import ONE, ZERO, Term, num
+from rkhs_verify.prover.definite.pairs import Pair, Proof, joined
+from rkhs_verify.prover.definite.rules.closure import schur_product
+from rkhs_verify.prover.definite.setting import Factors, Setting, monomials, product
+
+Table = dict[tuple[Form, Form], Form]
+"""The coefficient of each φ(x) φ'(y). Both functions are written in x."""
+
+_MAX_SIZE = 600
+_MAX_FEATURES = 80
+_MAX_EXPANDED_POWER = 12
+_UNIT = Form.of(1)
+
+
+def tables(pair: Pair, setting: Setting, term: Term) -> dict[Term, Table] | None:
+    """The term on `setting` as Σ table · part, keyed by the part that does not separate x from y."""
+    if not setting.defined(term) or _too_large(pair, term):
+        return None
+    form = setting.normal(term)
+    if form.size > _MAX_SIZE or not setting.defined(form.term()):
+        return None
+    found: dict[Term, Table] = {}
+    for coefficient, factors in monomials(form):
+        for sign, pieces in _separated(pair, setting, factors):
+            sides: dict[tuple[bool, bool], Factors] = {}
+            for base, exponent in pieces:
+                side = (not base.free.isdisjoint(pair.x), not base.free.isdisjoint(pair.y))
+                sides.setdefault(side, []).append((base, exponent))
+            fixed, left, right, mixed = (
+                product(sides.get(side, [])) for side in itertools.product((False, True), repeat=2)
+            )
+            left, right = right, pair.swapped(left)
+            (first_scale, first), (second_scale, second) = (_monic(pair.normal(f)) for f in (left, right))
+            weight = pair.normal(fixed) * (coefficient * sign * first_scale * second_scale)
+            table = found.setdefault(mixed, {})
+            table[first, second] = weight + table.get((first, second), 0)
+    cleaned = {part: {key: c for key, c in table.items() if not c.is_zero} for part, table in found.items()}
+    return {part: table for part, table in cleaned.items() if table}
+
+
+def _too_large(pair: Pair, term: Term) -> bool:
+    count = term.args[1].rational if term.op == "pow" else None
+    if count is not None and abs(count) > _MAX_EXPANDED_POWER and term.args[0].op == "add":
+        return True
+    return term.op in ("add", "mul") and any(_too_large(pair, arg) for arg in term.args)
+
+
+def _monic(form: Form) -> tuple[Fraction, Form]:
+    scale = form.numerator.monomials()[0][0] if not form.is_zero else Fraction(0)
+    return scale, form / scale if scale else _UNIT
+
+
+def _separated(pair: Pair, setting: Setting, factors: Factors) -> Iterator[tuple[int, Factors]]:
+    """Signed products with this sum, by the addition theorems of exp, cos and sin."""
+    options = [_factor_options(pair, setting, *factor) for factor in factors]
+    for choice in itertools.product(*options):
+        sign = -1 if sum(each < 0 for each, _ in choice) % 2 else 1
+        yield sign, [piece for _, pieces in choice for piece in pieces]
+
+
+def _factor_options(
+    pair: Pair, setting: Setting, base: Term, exponent: Fraction
+) -> list[tuple[int, Factors]]:
+    if base.op not in ("exp", "cos", "sin") or pair.is_fixed(base) or (base.op != "exp" and exponent != 1):
+        return [(1, [(base, exponent)])]
+    pending, sides = [base.args[0]], [ZERO] * 4
+    while pending:
+        part = pending.pop()
+        if part.op == "add":
+            pending.extend(part.args)
+        else:
+            sides[(not part.free.isdisjoint(pair.x)) + 2 * (not part.free.isdisjoint(pair.y))] += part
+    angles = [setting.simple(side) for side in sides if side is not ZERO]
+    if base.op == "exp":
+        return [(1, [(scalars.function("exp", angle), exponent) for angle in angles])]
+    if sides[3] is not ZERO:
+        return [(1, [(base, exponent)])]
+    options = []
+    for names in itertools.product(("cos", "sin"), repeat=len(angles)):
+        sines = names.count("sin")
+        if sines % 2 == (base.op == "sin"):
+            waves = [(scalars.function(*each), Fraction(1)) for each in zip(names, angles, strict=True)]
+            options.append((-1 if sines // 2 % 2 else 1, waves))
+    return options
+
+
+def _features(table: Table) -> list[Form]:
+    return list(dict.fromkeys(feature for key in table for feature in key))
+
+
+def _symmetric(table: Table) -> bool:
+    return all((weight - table.get((j, i), 0)).is_zero for (i, j), weight in table.items())
+
+
+def _elimination(pair: Pair, table: Table) -> tuple[int, bool] | None:
+    """If the table is a PSD matrix on the whole region: a bound on its rank, and whether it is definite."""
+    features = _features(table)
+    diagonal = all(i == j for i, j in table)
+    if not _symmetric(table) or (len(features) > _MAX_FEATURES and not diagonal):
+        return None
+    fixed, rest, rank, definite = pair.parameters, dict(table), 0, True
+    while rest:
+        pivots = [i for i, j in rest if i == j]
+        alone = [i for i in pivots if diagonal or sum(i == key[0] for key in rest) == 1]
+        candidates = alone or [i for i in pivots if fixed.positive(rest[i, i].term())]
+        if not candidates:
+            return None
+        top = candidates[0]
+        pivot = rest.pop((top, top))
+        if alone and not fixed.nonnegative(pivot.term(), hard=True):
+            return None
+        rank, definite = rank + 1, definite and fixed.positive(pivot.term())
+        row = {j: weight for (i, j), weight in rest.items() if i == top}
+        rest = {key: weight for key, weight in rest.items() if top not in key}
+        for (i, a), (j, b) in itertools.product(row.items(), repeat=2):
+            rest[i, j] = -a * b / pivot + rest.get((i, j), 0)
+        rest = {key: weight for key, weight in rest.items() if not weight.is_zero}
+    return rank, definite and rank == len(features)
+
+
+def _may_separate(pair: Pair, term: Term) -> bool:
+    """A product with a factor such as |x − y| is left to the rules on its parts."""
+    if not pair.is_mixed(term) or term.op in ("exp", "cos", "sin", "cosh", "sinh", "log", "matmul"):
+        return True
+    if term.op in ("abs", "sqrt", "pow") and term.args[0].op == "mul":
+        return True
+    return term.op in ("add", "mul", "div", "pow", "nonneg") and all(
+        _may_separate(pair, a) for a in term.args
+    )
+
+
+def separable_table(pair: Pair, term: Term) -> Table | None:
+    found = tables(pair, pair, term) if _may_separate(pair, term) else None
+    return None if found is None or set(found) - {ONE} else found.get(ONE, {})
+
+
+def _term_of(pair: Pair, table: Table) -> Term:
+    return scalars.add(*[c.term() * i.term() * pair.swapped(j.term()) for (i, j), c in table.items()])
+
+
+def finite_features(pair: Pair, term: Term) -> Proof | None:
+    """Σ cᵢⱼ φᵢ(x) φⱼ(y) with a PSD matrix c is a dot product of features."""
+    table = None if pair.is_fixed(term) else separable_table(pair, term)
+    if table is None or (found := _elimination(pair, table)) is None:
+        return None
+    if found[0] == 1:
+        return Proof().then(term, "is c g(x) g(y) with c ≥ 0, so it is PSD")
+    return Proof().then(term, f"is a dot product of at most {found[0]} features, so it is PSD")
+
+
+def weighted_sum(pair: Pair, term: Term) -> Proof | None:
+    """A sum of PSD kernels, each multiplied by a dot product of finitely many features."""
+    found = tables(pair, pair, term)
+    if not found or list(found) == [ONE] or any(_elimination(pair, t) is None for t in found.values()):
+        return None
+    proofs = []
+    for part, table in found.items():
+        if part is term or not (proof := pair.psd(part)):
+            return None
+        weight = pair.simple(_term_of(pair, table))
+        proofs.append(schur_product(pair, weight * part, [(weight, Proof()), (part, proof)]))
+    steps = joined([Proof(proof.steps[:-1]) for proof in proofs]).steps
+    reason = "is made of these PSD kernels, each times a dot product of features such as g(x) g(y)"
+    return Proof(steps, max((proof.axes for proof in proofs), key=len)).then(term, reason)
+
+
+def embedding(pair: Pair, term: Term) -> tuple[int, frozenset[int]] | None:
+    """For ‖Φ(x) − Φ(y)‖² + g(x) + g(y): the dimension of Φ, and the coordinates that Φ determines."""
+    table = separable_table(pair, term)
+    if table is None or not _symmetric(table):
+        return None
+    inner = {key: -weight for key, weight in table.items() if _UNIT not in key}
+    if (found := _elimination(pair, inner)) is None:
+        return None
+    features = _features(inner) if found[1] else []
+    return found[0], frozenset(axis for axis, x in enumerate(pair.x) if pair.normal(x) in features)
+
+
+def squared_distance(pair: Pair, term: Term) -> Proof | None:
+    """‖Φ(x) − Φ(y)‖² + g(x) + g(y) is conditionally negative definite."""
+    if pair.is_fixed(term):
+        return Proof() if pair.defined(term) else None
+    if (found := embedding(pair, term)) is None:
+        return None
+    shape = "‖Φ(x) − Φ(y)‖² + g(x) + g(y)" if found[0] else "g(x) + g(y)"
+    if found[0] and pair.zero(pair.diagonal(term)):
+        shape = "a squared Euclidean distance ‖Φ(x) − Φ(y)‖²"
+    return Proof(axes=found[1]).then(term, f"is {shape}, so it is conditionally negative definite")
+
+
+def rank_one(pair: Pair, setting: Setting, term: Term) -> tuple[Term, Term] | None:
+    """p and q, both written in x, with term = p(x) q(y) on `setting`."""
+    found = tables(pair, setting, term)
+    if found is None or list(found) != [ONE]:
+        return None
+    table = found[ONE]
+    row, column = min(table, key=lambda key: len(table[key].free))
+    left = scalars.add(*[c.term() * i.term() for (i, j), c in table.items() if j == column])
+    right = scalars.add(
+        *[(c / table[row, column]).term() * j.term() for (i, j), c in table.items() if i == row]
+    )
+    return (left, right) if setting.zero(term + num(-1) * left * pair.swapped(right)) else None

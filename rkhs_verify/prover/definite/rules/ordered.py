@@ -1,0 +1,78 @@
+"""Kernels on an interval that have one formula for x ≤ y, such as Green's functions."""
+
+from __future__ import annotations
+
+from rkhs_verify.expressions import binding, logic, scalars
+from rkhs_verify.expressions.calculus import derivative
+from rkhs_verify.expressions.terms import Term, subterms
+from rkhs_verify.prover.definite.pairs import Pair, Proof
+from rkhs_verify.prover.definite.rules.expansion import rank_one, tables
+from rkhs_verify.prover.definite.setting import Setting, continuous
+from rkhs_verify.prover.region import Span
+
+_MAX_DEGREE = 12
+
+
+def _triangle(pair: Pair, term: Term) -> tuple[Setting, Term, Term, Term] | None:
+    """For a continuous symmetric kernel: the inside of x < y, the formula there, and x and y."""
+    axes = pair.axes_of(term)
+    kinked = any(part.op in ("abs", "min", "max") and pair.is_mixed(part) for part in subterms(term))
+    if len(axes) != 1 or not kinked or not continuous(term, pair.variables) or not pair.defined(term):
+        return None
+    x, y = pair.x[axes[0]], pair.y[axes[0]]
+    spans = [Span(each, pair.low, pair.high, True, True) for each in (x, y)]
+    upper = Setting(pair.parameters.region.extended(*spans).assuming(logic.lt(x, y)))
+    formula = upper.simple(term)
+    if not continuous(formula, pair.variables, kinks=False) or not upper.zero(term - pair.swapped(term)):
+        return None
+    return upper, formula, x, y
+
+
+def markov(pair: Pair, term: Term) -> Proof | None:
+    """p(min) q(max) is q(x) q(y) min(h(x), h(y)) when h = p/q is ≥ 0 and rises. The ends are limits."""
+    if (found := _triangle(pair, term)) is None:
+        return None
+    upper, formula, x, _ = found
+    if (factors := rank_one(pair, upper, formula)) is None:
+        return None
+    p, q = factors
+    inside = Setting(pair.parameters.region.extended(Span(x, pair.low, pair.high, True, True)))
+    slope = derivative(p, x) * q - p * derivative(q, x)
+    if not (inside.defined(slope) and (inside.positive(q, hard=True) or inside.positive(-q, hard=True))):
+        return None
+    if not all(inside.nonnegative(inside.simple(each), hard=True) for each in (p * q, slope)):
+        return None
+    reason = f"is p(min(x, y)) q(max(x, y)), where p/q = {inside.simple(p / q)} is ≥ 0 and rises"
+    return Proof().then(term, f"{reason}: Brownian motion rescaled, so it is PSD")
+
+
+def mixed_derivative(pair: Pair, term: Term) -> Proof | None:
+    """k is g(x) + g(y) plus the double integral of ∂²k/∂x∂y, so −k is CND if that derivative is PSD.
+
+    A corner on the diagonal adds white noise to the derivative. Only polynomial pieces are taken.
+    """
+    if (found := _triangle(pair, -term)) is None:
+        return None
+    upper, formula, x, y = found
+    if not _is_polynomial(pair, formula) or tables(pair, upper, formula) is None:
+        return None
+    corner = binding.substitute(derivative(formula, x) - derivative(formula, y), {y: x})
+    if not pair.nonnegative(pair.simple(corner), hard=True):
+        return None
+    density = pair.simple(derivative(derivative(formula, x), y))
+    ends = {x: scalars.extremum("min", x, y), y: scalars.extremum("max", x, y)}
+    proof = pair.psd(binding.substitute(density, ends))
+    reason = (
+        "is g(x) + g(y) minus the double integral of a PSD kernel, so it is conditionally negative definite"
+    )
+    return proof and Proof(proof.steps).then(term, reason)
+
+
+def _is_polynomial(pair: Pair, term: Term) -> bool:
+    if pair.is_fixed(term) or term.op == "var":
+        return pair.defined(term)
+    if term.op == "pow":
+        return term.args[1].rational in range(_MAX_DEGREE) and _is_polynomial(pair, term.args[0])
+    if term.op == "div":
+        return pair.is_fixed(term.args[1]) and pair.defined(term) and _is_polynomial(pair, term.args[0])
+    return term.op in ("add", "mul") and all(_is_polynomial(pair, arg) for arg in term.args)

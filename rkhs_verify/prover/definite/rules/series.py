@@ -1,0 +1,98 @@
+"""Power series with non-negative coefficients in PSD kernels.
+
+A PSD kernel is largest on its diagonal, so a series that converges there converges everywhere.
+"""
+
+from __future__ import annotations
+
+from rkhs_verify.expressions import scalars
+from rkhs_verify.expressions.terms import ONE, PI, ZERO, Term, subterms
+from rkhs_verify.prover.definite.pairs import Pair, Proof, joined
+from rkhs_verify.prover.definite.rules import parts
+from rkhs_verify.prover.definite.rules.distances import affine
+
+Floor = tuple[Term, Proof]
+"""A constant c, and the proof that a term minus c is PSD."""
+
+_SERIES = "is a constant plus a power series with non-negative coefficients in a PSD kernel"
+
+
+def power_series(pair: Pair, term: Term) -> Proof | None:
+    """Sums, products and limits of PSD kernels are PSD."""
+    found = _floor(pair, term) or _arc_cosine(pair, term)
+    if found is None or not pair.parameters.nonnegative(found[0]):
+        return None
+    return Proof(found[1].steps).then(term, "is PSD, because the constant term is ≥ 0")
+
+
+def negated_series(pair: Pair, term: Term) -> Proof | None:
+    """A constant minus a PSD kernel is conditionally negative definite."""
+    found = _floor(pair, -term)
+    return found and Proof(found[1].steps).then(
+        term, "is a constant minus a PSD kernel, so it is conditionally negative definite"
+    )
+
+
+def _floor(pair: Pair, term: Term) -> Floor | None:
+    if pair.is_fixed(term):
+        return (term, Proof()) if pair.defined(term) else None
+    summands = parts.summands(pair, term)
+    if len(summands) > 1:
+        found = _floors(pair, summands)
+        if found:
+            return scalars.add(*[level for level, _ in found]), joined([proof for _, proof in found])
+        level = scalars.add(*filter(pair.is_fixed, summands))
+        proof = pair.defined(level) and pair.psd(scalars.add(*[s for s in summands if not pair.is_fixed(s)]))
+        return (level, proof) if proof else None
+    weight, rest = parts.weighted(pair, term)
+    sign = pair.parameters.sign(weight)
+    if sign is not None and pair.defined(rest) and (inner := _composed(pair, rest, sign)):
+        return weight * inner[0], inner[1].then(sign * rest, _SERIES)
+    proof = pair.psd(term)
+    return proof and (ZERO, proof)
+
+
+def _floors(pair: Pair, terms: list[Term]) -> list[Floor] | None:
+    found = []
+    for term in terms:
+        if (floor := _floor(pair, term)) is None:
+            return None
+        found.append(floor)
+    return found
+
+
+def _composed(pair: Pair, term: Term, sign: int) -> Floor | None:
+    """A constant c such that `sign` · (term − c) is PSD, for a defined term f(u)."""
+    fixed, op = pair.parameters, term.op
+    if op in ("exp", "cosh", "sinh", "tan", "acos") and sign == (-1 if op == "acos" else 1):
+        inner = _floor(pair, term.args[0])
+        if inner is None or not (op == "exp" or fixed.nonnegative(inner[0])):
+            return None
+        return scalars.function(op, inner[0]), inner[1]
+    if op == "log" and sign < 0:
+        inner = _floor(pair, -term.args[0])
+        return inner and (scalars.function(op, -inner[0]), inner[1])
+    if (power := parts.as_power(term)) is None or not pair.is_fixed(power[1]):
+        return None
+    base, exponent = power
+    if sign > 0 and exponent.op == "num" and exponent.data.denominator == 1 and exponent.data > 0:
+        inner = _floor(pair, base)
+        return (inner[0] ** exponent, inner[1]) if inner and fixed.nonnegative(inner[0]) else None
+    if sign > 0:
+        binomial = fixed.nonnegative(-exponent) and pair.positive(base, hard=True)
+    else:
+        binomial = fixed.nonnegative(exponent) and fixed.nonnegative(1 - exponent) and pair.nonnegative(base)
+    inner = _floor(pair, -base) if binomial else None
+    return inner and ((-inner[0]) ** exponent, inner[1])
+
+
+def _arc_cosine(pair: Pair, term: Term) -> Floor | None:
+    """√(1 − u²) + (π − acos u) u has the derivative π/2 + arcsin u, so its coefficients are ≥ 0."""
+    for angle in (part for part in subterms(term) if part.op == "acos" and pair.is_mixed(part)):
+        cosine = angle.args[0]
+        if not pair.defined(term) or not pair.defined(angle):
+            return None
+        line = affine(pair, term, scalars.sqrt(ONE - cosine**2) + (PI - angle) * cosine)
+        if line and pair.nonnegative(line[0]) and (proof := pair.psd(cosine)):
+            return line[0] + line[1], proof.then(term, _SERIES)
+    return None

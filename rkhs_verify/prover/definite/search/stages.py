@@ -1,0 +1,119 @@
+"""Runs the search from its cheapest stage to its dearest, and writes up what it finds."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rkhs_verify.engines.precision import evaluate
+from rkhs_verify.expressions import binding, limits
+from rkhs_verify.expressions.errors import Undecided
+from rkhs_verify.expressions.scope import Definiteness
+from rkhs_verify.expressions.term_text import term_text
+from rkhs_verify.expressions.terms import Term, num
+from rkhs_verify.kernels.base import Kernel
+from rkhs_verify.prover.definite import scripts
+from rkhs_verify.prover.definite.search import defects, sweeps
+from rkhs_verify.prover.definite.search.subject import Subject
+from rkhs_verify.prover.definite.search.witnesses import Witness
+
+Stage = Callable[[Subject, int], Definiteness | None]
+_CPU_SECONDS = 8
+_MAX_LISTED = 12
+
+
+def search(kernel: Kernel, seed: int) -> Definiteness:
+    tried, ending = [], "None was indefinite."
+    deadline = time.process_time() + _CPU_SECONDS
+    try:
+        subject = Subject(kernel)
+        for name, stage in _STAGES:
+            if time.process_time() > deadline:
+                ending = "The search stopped there, at its limit of work."
+                break
+            if found := stage(subject, seed):
+                return found
+            tried.append(name)
+    except limits.OutOfTime:
+        ending = "Then the time ran out: try a longer --timeout."
+    listed = "; ".join(filter(None, tried)) or "nothing"
+    return Definiteness(None, (f"No witness against {kernel} was found. Tried: {listed}. {ending}",))
+
+
+def _sweeping(sweep: Callable[[Subject, int], sweeps.Attempts], seconds: float) -> Stage:
+    """A stage that leaves the rest of its sweep once it has used these CPU-seconds."""
+
+    def stage(subject: Subject, seed: int) -> Definiteness | None:
+        deadline = time.process_time() + seconds
+        for witness in sweep(subject, seed):
+            if witness:
+                return _negative_form(subject, witness)
+            if time.process_time() > deadline:
+                break
+        return None
+
+    return stage
+
+
+def _point_text(point: Sequence[Term]) -> str:
+    texts = [term_text(each) for each in point]
+    return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
+
+
+def _digits(term: Term) -> str:
+    try:
+        return f" = {evaluate(term, digits=6)}"
+    except Undecided:
+        return ""
+
+
+def _negative_form(subject: Subject, witness: Witness) -> Definiteness:
+    points = [[num(each) for each in point] for point in witness.points]
+    certificate = {"points": list(map(_point_text, points)), "weights": list(map(str, witness.weights))}
+    where = f"At the {len(points)} points of the certificate, with its integer weights"
+    if len(points) <= _MAX_LISTED:
+        listed = {name: ", ".join(texts) for name, texts in certificate.items()}
+        where = f"At the points [{listed['points']}] with the weights [{listed['weights']}]"
+    step = f"{where}, Σ wᵢ wⱼ k(xᵢ, xⱼ){_digits(witness.form)} is certainly negative."
+    script = partial(scripts.negative_form, subject.formula, points, witness.weights)
+    return Definiteness(False, (step, f"So {subject.kernel} is not PSD."), False, certificate, script)
+
+
+def _asymmetry(subject: Subject, seed: int, *, thorough: bool) -> Definiteness | None:
+    if (pair := defects.asymmetric_pair(subject, thorough=thorough)) is None:
+        return None
+    x, y = map(_point_text, pair)
+    gap = binding.apply(subject.formula, *pair[0], *pair[1]) - binding.apply(
+        subject.formula, *pair[1], *pair[0]
+    )
+    step = f"{subject.kernel} is not symmetric: k({x}, {y}) − k({y}, {x}){_digits(gap)} is not 0."
+    return Definiteness(
+        False, (step,), False, {"pair": [x, y]}, partial(scripts.asymmetry, subject.formula, pair)
+    )
+
+
+def _undefined(subject: Subject, seed: int, *, thorough: bool) -> Definiteness | None:
+    if (found := defects.undefined_pair(subject, thorough=thorough)) is None:
+        return None
+    pair, reason = found
+    x, y = map(_point_text, pair)
+    step = f"{subject.kernel} is undefined at x = {x}, y = {y} in its domain, so it is not PSD. {reason}"
+    return Definiteness(
+        False, (step,), False, {"pair": [x, y]}, partial(scripts.undefined, subject.formula, pair)
+    )
+
+
+_STAGES: tuple[tuple[str, Stage], ...] = (
+    ("", partial(_asymmetry, thorough=False)),
+    ("up to three simple points", _sweeping(sweeps.few_simple_points, 1)),
+    ("", partial(_undefined, thorough=False)),
+    ("lines, polygons, simplices and crosses at many spacings", _sweeping(sweeps.small_shapes, 2)),
+    ("tight and wide clusters in high precision", _sweeping(sweeps.clusters, 1.5)),
+    ("lattices of up to 150 points", _sweeping(sweeps.large_shapes, 2)),
+    ("lattices of up to 90 points in high precision", _sweeping(sweeps.precise_lattices, 2)),
+    ("pairs where it is not symmetric", partial(_asymmetry, thorough=True)),
+    ("pairs where it is undefined", partial(_undefined, thorough=True)),
+    ("descents from random points", _sweeping(sweeps.descents, 1.5)),
+    ("lattices of up to 400 points", _sweeping(sweeps.huge_lattices, 1.5)),
+)

@@ -1,0 +1,142 @@
+"""A closed kernel as the search sees it: its domain, its scales, and its Gram matrices."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from rkhs_verify.engines.arb.points import shared_evaluator
+from rkhs_verify.engines.arb.readings import exact_value
+from rkhs_verify.expressions import arrays, binding
+from rkhs_verify.expressions.terms import ABSENT, Term, num, subterms
+from rkhs_verify.kernels.base import Kernel
+from rkhs_verify.prover.definite.configurations import Array
+from rkhs_verify.prover.definite.search.floats import FloatKernel, to_float
+
+Point = tuple[Fraction, ...]
+Points = Sequence[Point]
+_MAX_CONSTANTS = 6
+_MAX_SCALES = 4
+
+
+def simple_number(value: float, digits: int = 1) -> Fraction:
+    return Fraction(f"{value:.{digits - 1}e}")
+
+
+def floats(points: Points) -> Array:
+    return np.array([[float(each) for each in point] for point in points])
+
+
+def _inner_end(end: Term, side: int) -> Fraction | None:
+    """A rational at a finite end, or just inside it."""
+    if end.op in ("oo", "num"):
+        return end.rational
+    ball = shared_evaluator(256).ball(end)
+    middle, radius = exact_value(ball.mid()) or Fraction(0), exact_value(ball.rad()) or Fraction(0)
+    return middle + side * 2 * radius
+
+
+class Subject:
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel, self.dim, self.formula = kernel, kernel.dim, kernel.formula
+        self.low, self.high = _inner_end(kernel.low, 1), _inner_end(kernel.high, -1)
+        self.bounds = to_float(kernel.low), to_float(kernel.high)
+        self.floats = FloatKernel(self.formula)
+        # No facts go with it, so that the engines take nothing for granted.
+        facts = arrays.KernelFacts("Kernel", self.dim)
+        self._term = arrays.kernel(facts, self.formula, arrays.stack([]), ABSENT, ABSENT)
+
+    def holds(self, value: Fraction) -> bool:
+        return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
+
+    def contains(self, points: Points) -> bool:
+        return all(self.holds(each) for point in points for each in point)
+
+    def value(self, x: Point, y: Point) -> Term:
+        return binding.apply(self.formula, *map(num, (*x, *y)))
+
+    def gram(self, points: Points) -> Term:
+        rows = [[num(each) for each in point] for point in points]
+        listed = arrays.stack([row[0] for row in rows]) if self.dim == 1 else arrays.matrix(rows)
+        return arrays.gram(self._term, listed, listed)
+
+    def shift(self, centre: Fraction, least: Fraction, most: Fraction) -> Fraction | None:
+        """The nearest place to `centre` at which offsets from `least` to `most` stay in the domain."""
+        if self.high is not None:
+            centre = min(centre, self.high - most)
+        if self.low is not None:
+            centre = max(centre, self.low - least)
+        return centre if self.holds(centre + most) else None
+
+    @cached_property
+    def constants(self) -> list[Fraction]:
+        """The sizes of the numbers in the formula, where its behaviour may change."""
+        closed = (arg for part in subterms(self.formula) if part.free for arg in part.args if not arg.free)
+        found: dict[Fraction, None] = {}
+        for term in (each for each in closed if not each.shape and not each.is_truth):
+            if term.rational is not None:
+                found[abs(term.rational)] = None
+            elif term.op not in ("lambda", "kernel", "absent") and math.isfinite(value := to_float(term)):
+                found[simple_number(abs(value), 12)] = None
+        return [each for each in found if 1e-200 < each < 1e200 and each != 1][:_MAX_CONSTANTS]
+
+    @cached_property
+    def origin(self) -> Fraction:
+        return self.shift(Fraction(0), Fraction(0), Fraction(0)) or Fraction(0)
+
+    @cached_property
+    def stationary(self) -> bool:
+        """Whether k seems to depend on x − y alone, so that the place of a point set does not matter."""
+        parameters, body = binding.opened(self.formula)
+        gaps = [(x - y, y - x) for x, y in zip(parameters[: self.dim], parameters[self.dim :], strict=True)]
+        differences = {gap for both in gaps for gap in both}
+        pending, seen = [body], set(differences)
+        while pending:
+            term = pending.pop()
+            if term.op == "var":
+                return False
+            pending.extend(arg for arg in term.args if arg.free and arg not in seen)
+            seen.update(term.args)
+        return True
+
+    @cached_property
+    def centres(self) -> list[Fraction]:
+        """Where to put point sets."""
+        if self.stationary:
+            return [self.origin]
+        ends = [end for end in (self.low, self.high) if end is not None]
+        middle = [simple_number(float(sum(ends) / 2), 3)] if len(ends) == 2 else []
+        sizes = [1, 3, 10, *self.constants, 100, 10**4, 10**8]
+        places = [self.origin, *middle, *ends, *[Fraction(size) * sign for size in sizes for sign in (1, -1)]]
+        return [place for place in dict.fromkeys(places) if self.holds(place)]
+
+    @cached_property
+    def scales(self) -> list[Fraction]:
+        """The powers of ten of the distances over which the kernel changes most, and 1."""
+        exponents = np.arange(-60, 61)
+        side = -1 if self.high is not None and self.origin == self.high else 1
+        start = np.full((1, self.dim), float(self.origin))
+        ends = start + side * 10.0 ** exponents[:, None] * np.eye(self.dim)[0] * 1.37
+        with np.errstate(all="ignore"):
+            values = self.floats(start, ends)
+            inside = (self.bounds[0] <= ends[:, 0]) & (ends[:, 0] <= self.bounds[1])
+            size = np.maximum.accumulate(np.abs(np.nan_to_num(values))) + 1e-300
+            change = np.nan_to_num(np.abs(np.diff(values)) / size[1:], posinf=0) * inside[1:]
+        # A change counts where it sets in: an oscillating or growing kernel goes on changing for ever.
+        onsets = [i for i in range(1, len(change)) if change[i] > 0.05 >= change[i - 1]]
+        onsets += [
+            i for i in range(1, len(change) - 1) if 1e-12 < change[i] > max(change[i - 1], change[i + 1])
+        ][:2]
+        found = [Fraction(10) ** int(exponents[i + 1]) for i in onsets[:_MAX_SCALES]]
+        if self.low is not None and self.high is not None:
+            found.append(Fraction(10) ** math.floor(math.log10(self.high - self.low)))
+        found.append(Fraction(1))
+        chosen: list[Fraction] = []
+        for scale in sorted(found, key=lambda each: each != 1 or not any(0.1 <= s <= 10 for s in found[:-1])):
+            if all(not Fraction(1, 10) <= scale / other <= 10 for other in chosen):
+                chosen.append(scale)
+        return chosen[:_MAX_SCALES]

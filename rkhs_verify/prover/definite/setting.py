@@ -1,0 +1,215 @@
+"""What the rules may ask about terms on a region. False always means only "not shown"."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+
+from rkhs_verify.engines import decisions
+from rkhs_verify.expressions import limits, logic, scalars
+from rkhs_verify.expressions.algebra import Algebra, Form
+from rkhs_verify.expressions.errors import Undecided, Undefined
+from rkhs_verify.expressions.terms import PI, Term, num, subterms
+from rkhs_verify.prover.boxes import region_signs, settle
+from rkhs_verify.prover.region import Region
+
+Factors = list[tuple[Term, Fraction]]
+
+_SETTLE_SECONDS = 4
+_AS_DEFINED_AS_THEIR_PARTS = frozenset(
+    {*scalars.TOTAL_FUNCTIONS, "add", "mul", "min", "max", "nonneg", "eq", "lt", "le", "not", "and", "or"}
+    | {"stack", "matmul", "entry", "scale", "transpose", "defined", "diag"}
+)
+_SMOOTH = frozenset(
+    {*scalars.FUNCTIONS, "add", "mul", "div", "pow", "nonneg", "var", "besselj", "besselk"}
+) - {
+    "abs",
+    "floor",
+}
+_KINKED = frozenset({"abs", "min", "max"})
+
+
+class Setting:
+    """A region with its normal forms. Each question about a sign also asks that the term be defined."""
+
+    def __init__(self, region: Region) -> None:
+        self.region = region
+        self.algebra = Algebra(region_signs(region))
+        self._defined: dict[Term, bool] = {}
+
+    def normal(self, term: Term) -> Form:
+        return self.algebra.normal(term)
+
+    def simple(self, term: Term) -> Term:
+        return self.normal(term).term()
+
+    def zero(self, term: Term) -> bool:
+        return self.defined(term) and self.algebra.is_zero(term)
+
+    def nonnegative(self, term: Term, *, hard: bool = False) -> bool:
+        return self._has_signs(term, {0, 1}) or (hard and self._settled(term, logic.le(0, term)))
+
+    def positive(self, term: Term, *, hard: bool = False) -> bool:
+        return self._has_signs(term, {1}) or (hard and self._settled(term, logic.lt(0, term)))
+
+    def nonzero(self, term: Term) -> bool:
+        return self._has_signs(term, {-1, 1})
+
+    def sign(self, term: Term) -> int | None:
+        """1 if the term is ≥ 0, and −1 if it is ≤ 0."""
+        return 1 if self.nonnegative(term) else -1 if self._has_signs(term, {-1, 0}) else None
+
+    def _has_signs(self, term: Term, allowed: set[int]) -> bool:
+        if not self.defined(term):
+            return False
+        if scalars.evidently_positive(term):
+            return 1 in allowed
+        return self.algebra.signs_of(term) <= allowed
+
+    def _settled(self, term: Term, statement: Term) -> bool:
+        if not self.defined(term):
+            return False
+        with limits.budget(_SETTLE_SECONDS):
+            try:
+                holds = settle(statement, self.region).holds
+            except limits.OutOfTime:
+                holds = None
+        limits.checkpoint()
+        return holds is True
+
+    def defined(self, term: Term) -> bool:
+        """Whether the term is defined everywhere, with no quotient that needs a limit."""
+        if term.total:
+            return True
+        if term not in self._defined:
+            self._defined[term] = self._find_defined(term)
+        return self._defined[term]
+
+    def _find_defined(self, term: Term) -> bool:
+        op, args = term.op, term.args
+        if not term.free:
+            return _closed_is_defined(term)
+        if op == "where":
+            sides = zip((args[0], logic.negation(args[0])), args[1:], strict=True)
+            return self.defined(args[0]) and all(self._defined_if(*side) for side in sides)
+        if not all(map(self.defined, args)):
+            return False
+        if op in ("div", "limit"):
+            return self._never_zero(args[1])
+        if op == "pow":
+            return self._power_is_defined(*args)
+        if op == "guard":
+            return self.algebra.truth(args[0]) is True or self._settled(args[0], args[0])
+        if op in ("log", "gamma", "besselk"):
+            return self.positive(args[-1], hard=True)
+        if op == "sqrt":
+            return self.nonnegative(args[0], hard=True)
+        if op == "acos":
+            return args[0].op in ("cos", "sin", "tanh") or self.nonnegative(1 - args[0] ** 2, hard=True)
+        if op == "tan":
+            return self.positive(PI**2 / 4 - args[0] ** 2)
+        if op == "besselj":
+            return _is_whole(args[0]) or self.positive(args[1]) or all(map(self.nonnegative, args))
+        return op in _AS_DEFINED_AS_THEIR_PARTS
+
+    def _defined_if(self, condition: Term, branch: Term) -> bool:
+        return self.defined(branch) or Setting(self.region.assuming(condition)).defined(branch)
+
+    def _never_zero(self, term: Term) -> bool:
+        if self.nonzero(term):
+            return True
+        if term.op in ("mul", "sqrt", "abs", "nonneg"):
+            return all(map(self._never_zero, term.args))
+        return self._never_zero(term.args[0]) if term.op == "pow" else self.positive(term, hard=True)
+
+    def _power_is_defined(self, base: Term, exponent: Term) -> bool:
+        if _is_whole(exponent):
+            return exponent.data >= 0 or self._never_zero(base)
+        if self.nonnegative(exponent):
+            return self.nonnegative(base, hard=True)
+        return self.positive(base, hard=True)
+
+
+def _closed_is_defined(term: Term) -> bool:
+    try:
+        decisions.check_defined(term)
+    except limits.OutOfTime:
+        raise
+    except (Undecided, Undefined):
+        return False
+    return True
+
+
+def _is_whole(term: Term) -> bool:
+    return term.op == "num" and term.data.denominator == 1
+
+
+def continuous(term: Term, variables: frozenset[Term], *, kinks: bool = True) -> bool:
+    """Whether the form shows that the term is continuous in these variables wherever it is defined."""
+    for part in subterms(term):
+        if part.free.isdisjoint(variables):
+            continue
+        if part.op not in _SMOOTH and not (kinks and part.op in _KINKED):
+            return False
+        moving = [not arg.free.isdisjoint(variables) for arg in part.args]
+        if part.op == "pow" and moving[1] and moving[0] and not scalars.evidently_positive(part.args[0]):
+            return False
+        if part.op == "pow" and moving[1] and not moving[0] and not _positive_base(part.args[0]):
+            return False
+        if part.op in ("besselj", "besselk") and moving[0]:
+            return False
+    return True
+
+
+def _positive_base(base: Term) -> bool:
+    return scalars.evidently_positive(base) or decisions.signs(base) == {1}
+
+
+def product(factors: Iterable[tuple[Term, Fraction]]) -> Term:
+    return scalars.mul(*[scalars.power(base, num(exponent)) for base, exponent in factors])
+
+
+def monomials(form: Form) -> Iterator[tuple[Fraction, Factors]]:
+    """A form's summands, each with the denominator's factors at negative exponents."""
+    below = []
+    scale = Fraction(1)
+    for factor, count in form.denominator:
+        parts = factor.monomials()
+        if len(parts) == 1:
+            scale /= parts[0][0] ** count
+            below += [(base, -exponent * count) for base, exponent in parts[0][1]]
+        else:
+            below.append((factor.term(), Fraction(-count)))
+    for coefficient, factors in form.numerator.monomials():
+        merged = dict(factors)
+        for base, exponent in below:
+            merged[base] = merged.get(base, Fraction(0)) + exponent
+        yield coefficient * scale, [pair for pair in merged.items() if pair[1]]
+
+
+def collected(setting: Setting, form: Form, variables: frozenset[Term]) -> dict[Term, Form]:
+    """The form as Σ coefficient · part, where only the parts have the variables. Keyed by part."""
+    parts: dict[Term, Form] = {}
+    for coefficient, factors in monomials(form):
+        moving = product(pair for pair in factors if not pair[0].free.isdisjoint(variables))
+        fixed = product(pair for pair in factors if pair[0].free.isdisjoint(variables))
+        parts[moving] = setting.normal(fixed) * coefficient + parts.get(moving, 0)
+    return {part: weight for part, weight in parts.items() if not weight.is_zero}
+
+
+def ratio(setting: Setting, top: Form, bottom: Form, variables: frozenset[Term]) -> Term | None:
+    """A term c without the variables, defined everywhere, such that top = c · bottom."""
+    if bottom.is_zero:
+        return None
+    quotient = top / bottom
+    if not quotient.free.isdisjoint(variables):
+        above = top.numerator * (bottom.numerator / bottom)
+        below = bottom.numerator * (top.numerator / top)
+        ours, theirs = (collected(setting, form, variables) for form in (above, below))
+        if not theirs or ours.keys() != theirs.keys():
+            return None
+        pivot = next(iter(theirs))
+        quotient = ours[pivot] / theirs[pivot]
+        if not (top - quotient * bottom).is_zero:
+            return None
+    return quotient.term() if setting.defined(quotient.term()) else None
