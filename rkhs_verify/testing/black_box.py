@@ -1,0 +1,120 @@
+"""A user's kernel code, called with care."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rkhs_verify.testing.findings import FaultyCode, Floats
+
+BOUNDS_HINT = "If the kernel is not meant for such inputs, pass bounds=(low, high)."
+_BISECTIONS = 40
+
+
+def checked_call(function: Callable[..., Any], X: Floats, Z: Floats) -> Floats:
+    """Raises `FaultyCode` unless the code returns a real matrix of the right shape. It may hold NaN."""
+    rows, columns, shape = X.copy(), Z.copy(), (len(X), len(Z))
+    try:
+        returned = function(rows, columns)
+        result = np.asarray(returned.toarray() if hasattr(returned, "toarray") else returned)
+    except (OverflowError, FloatingPointError):
+        return np.full(shape, np.inf)
+    except Exception as error:
+        detail = f"kernel(X, Z) raises {type(error).__name__}: {str(error).rstrip('.')}. {BOUNDS_HINT}"
+        raise FaultyCode("exception", detail, X, Z) from error
+    if not (np.array_equal(rows, X) and np.array_equal(columns, Z)):
+        detail = "kernel(X, Z) changes the arrays that it is given. Work on copies."
+        raise FaultyCode("mutation", detail, X, Z, "kernel(X, Z), X, Z")
+    if result.dtype.kind not in "fiub":
+        found = f"{result.dtype} values" if isinstance(returned, np.ndarray) else type(returned).__name__
+        raise FaultyCode("shape", f"kernel(X, Z) returns {found}, not an array of real numbers.", X, Z)
+    if result.shape != shape:
+        detail = f"kernel(X, Z) has shape {result.shape}, but must have shape {shape}."
+        raise FaultyCode("shape", detail, X, Z, "np.shape(kernel(X, Z))")
+    return result
+
+
+class BlackBox:
+    """Takes and gives float64 arrays, whatever the code works in."""
+
+    def __init__(self, function: Callable[..., Any], dim: int, low: float, high: float, dtype: Any) -> None:
+        self.function, self.dim = function, dim
+        self.dtype = np.dtype(dtype)
+        """Of the arrays that the code receives."""
+        self.precision = np.finfo(dtype)
+        """Of the coarsest floats that the code is seen to use."""
+        self.low, self.high = low, high
+        self._narrow_bounds()
+        self._adopt_precision()
+
+    def _narrow_bounds(self) -> None:
+        """Moves the bounds inwards to floats of the working precision, so that rounding keeps to them."""
+        kind, largest = self.precision.dtype.type, float(self.precision.max)
+        low, high = kind(max(self.low, -largest)), kind(min(self.high, largest))
+        self.low = float(low if float(low) >= self.low else np.nextafter(low, high))
+        self.high = float(high if float(high) <= self.high else np.nextafter(high, low))
+
+    def _adopt_precision(self) -> None:
+        given = self.given(self.probe())
+        result = checked_call(self.function, given, given)
+        used = result.dtype if result.dtype.kind == "f" else self.dtype
+        # Code that computes in float32 and returns float64 leaves the low bits of every value empty.
+        inexact = np.isfinite(result) & (result != np.round(result.astype(float), 4))
+        if used.itemsize > 4 and inexact.any() and np.array_equal(result, result.astype(np.float32)):
+            used = np.dtype(np.float32)
+        if used.itemsize < self.dtype.itemsize:
+            self.precision = np.finfo(used)
+            self._narrow_bounds()
+
+    @property
+    def home(self) -> float:
+        """The coordinate in bounds that is nearest to zero."""
+        return min(max(0.0, self.low), self.high)
+
+    def probe(self) -> Floats:
+        """A few unremarkable points near home."""
+        low, high = max(self.low, self.home - 1), min(self.high, self.home + 1)
+        return self.snapped(np.random.default_rng(0).uniform(low, high, (7, self.dim)))
+
+    def snapped(self, points: Floats) -> Floats:
+        """The nearest points that are in bounds, and exact in the working precision."""
+        return np.clip(points, self.low, self.high).astype(self.precision.dtype).astype(float) + 0.0
+
+    def placed(self, shape: Floats, offset: float | Floats = 0.0) -> Floats:
+        """A shape moved by an offset, and then as little as brings it in bounds."""
+        points = shape + offset
+        points = points + np.maximum(self.low - points.min(axis=0), 0)
+        return self.snapped(points - np.maximum(points.max(axis=0) - self.high, 0))
+
+    def given(self, points: Floats) -> Floats:
+        """A new array, as the code receives it."""
+        return np.array(points, dtype=self.dtype, order="C")
+
+    def __call__(self, X: Floats, Z: Floats) -> Floats:
+        return checked_call(self.function, self.given(X), self.given(Z)).astype(float)
+
+    @property
+    def ceiling(self) -> float:
+        """Values past this are about to overflow."""
+        return float(float(self.precision.max) ** 0.75)
+
+    def overflows_at(self, point: Floats) -> bool:
+        """Whether k(x, x) grows out of the range of the floats on the way from home to the point."""
+
+        def diagonal(x: Floats) -> float:
+            single = self.snapped(x[None])
+            return float(self(single, single)[0, 0])
+
+        if np.isfinite(value := diagonal(point)):
+            return value > self.ceiling
+        # On a log scale, since the point can be many powers of ten past the overflow.
+        inside, outside = -float(_BISECTIONS), 0.0
+        for _ in range(_BISECTIONS):
+            middle = (inside + outside) / 2
+            value = diagonal(self.home + (point - self.home) * 2.0**middle)
+            if np.isfinite(value) and value > self.ceiling:
+                return True
+            inside, outside = (middle, outside) if np.isfinite(value) else (inside, middle)
+        return False

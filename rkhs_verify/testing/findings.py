@@ -1,0 +1,64 @@
+"""What `check_kernel` raises."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[Any]
+
+
+class KernelFailure(AssertionError):
+    """Float evidence against a kernel's code. It is never a proof."""
+
+    evidence: ClassVar[str]
+
+    def __init__(
+        self,
+        check: str,
+        detail: str,
+        X: Floats,
+        Z: Floats | None = None,
+        show: str = "kernel(X, Z)",
+        size: float = 1.0,
+    ) -> None:
+        Z = X if Z is None else Z
+        super().__init__(check, detail, X, Z, show, size)
+        self.check = check
+        """The name of the check that failed."""
+        self.detail = detail
+        self.X, self.Z = X, Z
+        self.example = "\n".join(
+            [
+                "import numpy as np",
+                f"X = {_literal(X)}",
+                f"Z = {'X.copy()' if np.array_equal(X, Z) else _literal(Z)}",
+                f"print({show})",
+            ]
+        )
+        """Python that shows the failure, given the name `kernel`."""
+        self.size = size
+        """How far the values are off, relative to their size."""
+
+    def __str__(self) -> str:
+        return f"Float evidence of {self.evidence} (not a proof). {self.detail}\n\n{self.example}"
+
+
+class InvalidKernel(KernelFailure):
+    """The function that the code computes is not symmetric, or not positive semidefinite."""
+
+    evidence = "an invalid kernel"
+
+
+class FaultyCode(KernelFailure):
+    """The code fails to compute its function, and nothing was found against the function itself."""
+
+    evidence = "faulty code for a valid kernel"
+
+
+def _literal(points: Floats) -> str:
+    # Each number is the shortest decimal that reads back as the same float of its dtype.
+    rows = ", ".join(f"[{', '.join(map(str, point))}]" for point in points)
+    return f"np.array([{rows}]{'' if points.dtype == np.float64 else f', dtype=np.{points.dtype}'})"

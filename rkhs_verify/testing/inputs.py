@@ -1,0 +1,115 @@
+"""The points on which a kernel's code is tried."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rkhs_verify.prover.definite import configurations
+from rkhs_verify.testing.black_box import BlackBox
+from rkhs_verify.testing.findings import FaultyCode, Floats
+
+# So many of the small sets are tried, however slow the code is.
+ESSENTIAL_SETS = 16
+_OFFSETS = (1e8, 1.7e9, 1e6, -1e4, 1e3, -30.0, 3e7, -2e9)
+_SPACINGS = [10.0**power for power in sorted(range(-9, 10), key=abs)]
+_SET_SIZE = 6
+_LONG_LIST = 1100
+_SMALL_SHAPE, _LARGEST_SHAPE = 20, 150
+# Spacings, as powers of two times a length scale. Lattices fail in narrow ranges near the scale itself.
+_OCTAVES = np.array([-7, -5, -4, -3, -2.5, -2, -1.5, *np.arange(-1, 1.5, 1 / 6), 1.5, 2, 3])
+_DESCENT_CALLS = 240
+_MOST_DIMENSIONS_TO_DESCEND = 6
+
+
+def small_sets(code: BlackBox, random: np.random.Generator) -> Iterator[Floats]:
+    """A few points at every scale and offset in bounds, the likeliest to show a fault first."""
+    # Whole numbers land on the edges of supports and on the zeros of denominators.
+    line = np.outer([0, 1, 2, -1, 0.5, 1], np.eye(code.dim)[0])
+    ends = np.outer([code.low, code.high, code.low / 2 + code.high / 2], np.ones(code.dim))
+    offsets = [offset for offset in (*_OFFSETS, code.high, code.low) if code.low <= offset <= code.high]
+    yield code.placed(line, code.home)
+    yield code.placed(_scattered(code, random, 1.0), code.home)
+    for offset in offsets[:3]:
+        yield code.placed(line, offset)
+    for spacing in _SPACINGS:
+        if spacing > 10 * (code.high - code.low):
+            continue
+        yield code.placed(_scattered(code, random, spacing), code.home)
+        yield code.placed(_scattered(code, random, spacing), code.home + random.normal(0, 2, code.dim))
+        for offset in offsets:
+            if 4 * float(code.precision.eps) < spacing / max(abs(offset), 1) < 0.1:
+                yield code.placed(_scattered(code, random, spacing), offset)
+    yield code.snapped(ends)
+    yield code.snapped(np.vstack([ends, code.probe()]))
+
+
+def _scattered(code: BlackBox, random: np.random.Generator, spacing: float) -> Floats:
+    """Points at distances that span more than a power of ten, so that no length scale is stepped over."""
+    directions = random.normal(size=(_SET_SIZE, code.dim))
+    radii = np.geomspace(0.15, 3, _SET_SIZE) * random.uniform(0.8, 1.25, _SET_SIZE)
+    shape = spacing * directions * (radii / np.linalg.norm(directions, axis=1))[:, None]
+    fitted: Floats = shape * min(1.0, (code.high - code.low) / np.ptp(shape))
+    return fitted
+
+
+def long_list(code: BlackBox, random: np.random.Generator) -> Floats:
+    low, high = max(code.low, code.home - 1), min(code.high, code.home + 1)
+    return code.snapped(random.uniform(low, high, (_LONG_LIST, code.dim)))
+
+
+def searched_sets(code: BlackBox, random: np.random.Generator) -> Iterator[Floats]:
+    """The shapes and descents that refute formulas, at the scales on which this code's values change."""
+    try:
+        scales = _length_scales(code)
+        shapes = configurations.shapes(code.dim, max(_LARGEST_SHAPE, code.dim + 2))
+        yield from _swept(code, random, [shape for shape in shapes if len(shape) <= _SMALL_SHAPE], scales)
+        # A descent's matrices grow with the square of the dimension.
+        for scale in scales if code.dim <= _MOST_DIMENSIONS_TO_DESCEND else ():
+            seed, calls = int(random.integers(2**32)), _DESCENT_CALLS // len(scales)
+            found = configurations.optimised(
+                lambda X: code(*[code.snapped(X)] * 2), code.dim, code.low, code.high, seed, calls, scale
+            )
+            yield from map(code.snapped, found)
+        yield from _swept(code, random, [shape for shape in shapes if len(shape) > _SMALL_SHAPE], scales)
+    except FaultyCode as failure:
+        yield np.unique(np.vstack([failure.X, failure.Z]), axis=0).astype(float)
+
+
+def _swept(
+    code: BlackBox, random: np.random.Generator, shapes: list[Floats], scales: list[float]
+) -> Iterator[Floats]:
+    for shape in shapes:
+        widest = (code.high - code.low) / np.ptp(shape)
+        for scale in scales:
+            # The same phase for each seed would step over a narrow range of bad spacings every time.
+            octaves = _OCTAVES + random.uniform(-0.08, 0.08)
+            for turn, spacing in enumerate(np.unique(np.minimum(scale * 2**octaves, widest))[::-1]):
+                shift = turn % 2 * random.normal(0, 2 * scale, code.dim)
+                yield code.placed(spacing * shape, code.home + shift)
+
+
+def _length_scales(code: BlackBox) -> list[float]:
+    """The distances at which the values first and last change much, along the first and the last axis."""
+    distances = 2.0 ** np.arange(-32, 32, 0.25)
+    distances = distances[distances <= code.high - code.low]
+    start = code.placed(np.zeros((1, code.dim)), code.home)
+    inwards = 1 if code.high - code.home >= code.home - code.low else -1
+    found = []
+    for axis in dict.fromkeys((0, code.dim - 1)) if distances.size > 4 else ():
+        values = code(start, code.snapped(start + inwards * np.outer(distances, np.eye(code.dim)[axis])))[0]
+        values = values[np.cumprod(np.abs(values) <= code.ceiling) > 0]
+        if values.size < 5:
+            continue
+        change = np.abs(values - values[0])
+        if values[0] and change.any():
+            found.append(float(distances[np.argmax(change > min(change.max(), abs(values[0])) / 2)]))
+        moving = np.flatnonzero(np.abs(values[4:] - values[:-4]) > change.max() / 10)
+        if moving.size and moving[-1] < values.size - 16:
+            found.append(float(distances[moving[-1]]))
+    scales: list[float] = []
+    for scale in found or [min(1.0, code.high - code.low)]:
+        if all(abs(np.log2(scale / other)) > 2.5 for other in scales):
+            scales.append(scale)
+    return scales

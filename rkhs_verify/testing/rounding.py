@@ -1,0 +1,138 @@
+"""The rounding allowance: how far a value may be off, and still be mere rounding.
+
+It has two parts. One is `tolerance` times the size of the kernel's values. The other is twice the change
+in the values when the points move by a few units in their last place: sound code that divides by a
+length scale, or multiplies by a frequency, moves them that much itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from rkhs_verify.expressions.errors import Undecided, Undefined
+from rkhs_verify.testing.black_box import BlackBox
+from rkhs_verify.testing.findings import FaultyCode, Floats
+from rkhs_verify.testing.reference import Reference
+
+_NUDGE_UNITS = 16
+_CODE_NUDGES = 24
+_REFERENCE_NUDGES = 6
+_SAFETY = 2
+
+
+class Allowance:
+    """Each `exceeded...` method gives the allowance if an error is past it, and otherwise None."""
+
+    def __init__(self, code: BlackBox, tolerance: float | None) -> None:
+        self.code = code
+        self.epsilon = float(code.precision.eps)
+        self.tolerance = self.epsilon ** (2 / 3) if tolerance is None else max(tolerance, 4 * self.epsilon)
+        probe = code.probe()
+        sizes = np.abs(code(probe, probe)).max(axis=1)
+        sizes = sizes[sizes <= code.ceiling]
+        # Where a kernel such as exp(xy) − 1 is nearly zero, its errors are still those of its usual values.
+        self._usual_size = max(float(np.median(sizes)) if sizes.size else 0.0, float(code.precision.tiny))
+
+    def size(self, values: Floats) -> float:
+        return max(float(np.abs(values).max()), self._usual_size)
+
+    def plain(self, values: Floats) -> float:
+        """The first part of the allowance."""
+        return self.tolerance * self.size(values)
+
+    def exceeded(self, error: float, points: Floats, gram: Floats) -> float | None:
+        """By the code's own response to moved points, which includes any noise in its values."""
+        changes = chain(self._code_changes(points, self._step(points)), self._steps(points))
+        return self._exceeded(error, gram, changes)
+
+    def exceeded_at_home(self, error: float, points: Floats, gram: Floats) -> float | None:
+        """For a kernel of x − y alone: by its response near zero, where cancellation adds no noise."""
+        if not self._stationary:
+            return None
+        moved = self.code.placed(points - points[0], self.code.home)
+        return self._exceeded(
+            error, gram, chain(self._code_changes(moved, self._step(points)), self._steps(moved))
+        )
+
+    def exceeded_by_reference(
+        self, error: float, points: Floats, truth: Floats, reference: Reference
+    ) -> float | None:
+        """By the true kernel's response, so that noisy code cannot widen its own allowance."""
+
+        def changes() -> Iterator[Floats]:
+            for moved in self._nudged(points, self._step(points), _REFERENCE_NUDGES):
+                with suppress(Undefined, Undecided):
+                    # Code may part two equal points slightly, unless the kernel jumps there.
+                    yield reference(moved, moved if self._jumps(reference) else points) - truth
+
+        return self._exceeded(error, truth, changes())
+
+    def _exceeded(self, error: float, values: Floats, changes: Iterator[Floats]) -> float | None:
+        allowed = plain = self.plain(values)
+        if error <= allowed:
+            return None
+        for change in changes:
+            allowed = max(allowed, plain + _SAFETY * np.abs(change[~np.isnan(change)]).max(initial=0.0))
+            if error <= allowed:
+                return None
+        return allowed
+
+    def _step(self, points: Floats) -> float:
+        return _NUDGE_UNITS * self.epsilon * max(1.0, float(np.abs(points).max()))
+
+    def _nudged(self, points: Floats, step: float, count: int) -> Iterator[Floats]:
+        """Equal points stay equal, so that a jump on the diagonal is not taken for rounding."""
+        distinct, positions = np.unique(points, axis=0, return_inverse=True)
+        random = np.random.default_rng(0)
+        for _ in range(count // 2):
+            moves = step * random.uniform(0.5, 1, distinct.shape) * random.choice([-1, 1], distinct.shape)
+            # Neighbours move in opposite directions, so every draw changes some distance.
+            moves[:, 0] = np.abs(moves[:, 0]) * (-1) ** np.arange(len(distinct))
+            for sign in (1, -1):
+                yield self.code.snapped(distinct + sign * moves)[positions.reshape(-1)]
+
+    def _code_changes(self, points: Floats, step: float) -> Iterator[Floats]:
+        gram = self.code(points, points)
+        for moved in self._nudged(points, step, _CODE_NUDGES):
+            with suppress(FaultyCode):
+                yield self.code(moved, moved) - gram
+
+    def _steps(self, points: Floats) -> Iterator[Floats]:
+        """A root or an arccosine at the end of its range moves in steps of √ε, which small nudges miss.
+
+        Second differences show such steps, and hardly respond to a smooth function.
+        """
+        gram, root = self.code(points, points), np.sqrt(self.epsilon)
+        largest = root * self.size(gram)
+        for factor in (0.25, 1, 4):
+            nudged = self._nudged(points, factor * root * max(1.0, np.abs(points).max()), 4)
+            for forth, back in zip(nudged, nudged, strict=True):
+                with suppress(FaultyCode):
+                    yield np.clip(
+                        self.code(forth, forth) + self.code(back, back) - 2 * gram, -largest, largest
+                    )
+
+    def _jumps(self, reference: Callable[[Floats, Floats], Floats]) -> bool:
+        point = np.full((1, self.code.dim), self.code.home)
+        beside = np.nextafter(point, self.code.high if self.code.home < self.code.high else self.code.low)
+        here = reference(point, point)
+        return bool(abs(reference(beside, point) - here)[0, 0] > 1e-3 * self.size(here))
+
+    @cached_property
+    def _stationary(self) -> bool:
+        code = self.code
+        for spacing in (1e-2, 1.0, 1e2):
+            shape = spacing * (code.probe() - code.home)
+            if np.ptp(shape) > code.high - code.low:
+                continue
+            here, *others = [code.placed(shape, code.home + shift * spacing) for shift in (0, 0.7, -3.1)]
+            gram = code(here, here)
+            difference = np.abs([code(other, other) - gram for other in others]).max()
+            if not difference <= np.sqrt(self.tolerance) * self.size(gram):
+                return False
+        return True
