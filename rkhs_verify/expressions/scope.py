@@ -239,7 +239,9 @@ def enclosed(build: Callable[[], R]) -> R:
 def traced(count: int, build: Callable[..., Term], low: Term = MINUS_INFINITY, high: Term = INFINITY) -> Term:
     """The lambda of `count` scalars that `build` computes. It is only valid between `low` and `high`."""
     parameters = [fresh() for _ in range(count)]
-    with oracle().ranging(parameters, low, high):
+    # Ends that vary say something about the other variables too: that the interval is not empty.
+    narrowed = (*context(), (low, high)) if low.free or high.free else context()
+    with _set(_context, narrowed), oracle().ranging(parameters, low, high):
         try:
             body = enclosed(lambda: build(*parameters))
         except Undefined as error:

@@ -30,7 +30,9 @@ def check_claim(claim: Claim, known_names: Collection[str] = ()) -> None:
     later = list(claim.domains)
     for name, domain in claim.domains.items():
         for used in _names_used([domain], claim.at, later).intersection(later):
-            raise InputError(f"The domain of '{name}' uses '{used}' before it has a domain. Put '{used}' first.")
+            raise InputError(
+                f"The domain of '{name}' uses '{used}' before it has a domain. Put '{used}' first."
+            )
         later.remove(name)
     symbols = Symbols(claim, RegionOracle(), {})
     with scope.consulting(symbols.oracle):
@@ -96,7 +98,10 @@ def _names_used(formulas: Iterable[Expr], at: Mapping[str, Expr], quantified: Co
 
 
 def check_names(
-    formulas: Sequence[Expr], at: Mapping[str, Expr], quantified: Collection[str] = (), known: Collection[str] = ()
+    formulas: Sequence[Expr],
+    at: Mapping[str, Expr],
+    quantified: Collection[str] = (),
+    known: Collection[str] = (),
 ) -> None:
     _names_used([*formulas, *at.values()], at, quantified)
     for name in unbound_names([*formulas, *at.values()], [*at, *quantified]):

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from rkhs_verify.expressions import binding, scalars, scope
+from rkhs_verify.expressions import arrays, binding, scalars, scope
 from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.functions import Function
 from rkhs_verify.expressions.terms import ABSENT, ZERO, Term
+from rkhs_verify.expressions.values import point_of
 from rkhs_verify.kernels.bands import common_band
 from rkhs_verify.kernels.base import Kernel, Multiple
-from rkhs_verify.spaces.members import AnyMember, Expansion, Space
-from rkhs_verify.spaces.membership import inclusion, is_member, require_member
+from rkhs_verify.spaces.members import AnyMember, Expansion, Space, section_at
+from rkhs_verify.spaces.membership import included, inclusion, is_member, require_member
 from rkhs_verify.spaces.typed import formula_inner
 
 
@@ -68,7 +69,26 @@ def pair_product(f: Function, g: Function, space: Space) -> Term:
         return pair_product(f, g, space.kernels[0]) / space.factor
     if isinstance(f, AnyMember) or isinstance(g, AnyMember):
         return _without_formula(f, g, space)
+    for expansion, other in ((f, g), (g, f)):
+        if (
+            isinstance(expansion, Expansion)
+            and not expansion.is_section
+            and included(expansion.kernel, space)
+        ):
+            return expansion.coefficients @ _with_sections(expansion, other, space)
     return formula_inner(f, g, space)
+
+
+def _with_sections(expansion: Expansion, other: Function, space: Space) -> Term:
+    """The vector of inner products of a function with each section in an expansion."""
+    kernel, points = expansion.kernel, expansion.points
+
+    def product(*coordinates: Term) -> Term:
+        return pair_product(section_at(kernel, point_of(coordinates)), other, space)
+
+    if isinstance(points.shape[0], Term):
+        return arrays.sample(scope.traced(kernel.dim, product), points)
+    return arrays.stack([product(*kernel.point(point)) for point in arrays.items(points)])
 
 
 def _reproduces(kernel: Kernel, function: Function, space: Space) -> bool:

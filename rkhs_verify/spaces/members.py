@@ -90,11 +90,3 @@ class AnyMember(OnKernelDomain):
 @dataclass(frozen=True)
 class Members(Domain):
     kernel: Kernel
-
-
-@dataclass(frozen=True)
-class Membership:
-    """A record that a function is in a space, wherever the formula that recorded it is defined."""
-
-    function: Function
-    space: Space

@@ -11,7 +11,7 @@ from rkhs_verify.expressions.terms import FALSE, TRUE, ZERO, Term
 from rkhs_verify.kernels.bands import covers
 from rkhs_verify.kernels.base import Kernel, Multiple, Sum
 from rkhs_verify.kernels.standard import Gaussian, Matern
-from rkhs_verify.spaces.members import AnyMember, Expansion, Membership, Space
+from rkhs_verify.spaces.members import AnyMember, Expansion, Space
 from rkhs_verify.spaces.typed import formula_member
 
 
@@ -110,5 +110,5 @@ def is_member(function: Function, space: Space) -> bool:
     except Undecided:
         return False
     if known:
-        scope.record(*records, Membership(function, space))
+        scope.record(*records)
     return known

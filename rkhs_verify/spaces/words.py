@@ -11,7 +11,7 @@ from rkhs_verify.expressions.words import word
 from rkhs_verify.kernels.base import Kernel, as_kernel
 from rkhs_verify.spaces.inner_products import inner_product
 from rkhs_verify.spaces.members import Expansion, Members, OnKernelDomain, Space, as_space, section_at
-from rkhs_verify.spaces.membership import is_member, membership, require_member
+from rkhs_verify.spaces.membership import membership, require_member
 
 
 def space_kernel(value: Value) -> Kernel:
@@ -113,8 +113,6 @@ def project(f: Value, k: Value, X: Value) -> Function:
     function, kernel = as_function(f, "The first argument of project"), space_kernel(k)
     points = kernel.points(X)
     require_member(function, kernel, "The projection")
-    for _, part in function.parts():
-        is_member(part, kernel)
     return projection(function, kernel, points)
 
 

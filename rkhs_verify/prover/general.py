@@ -1,0 +1,142 @@
+"""Proves a claim for all values of its names at once: by rewriting, then by enclosures over boxes."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rkhs_verify.expressions import logic, scope
+from rkhs_verify.expressions.descriptions import Expr
+from rkhs_verify.expressions.domains import Points
+from rkhs_verify.expressions.errors import InvalidValue, Undecided, Undefined
+from rkhs_verify.expressions.limits import budget, seconds_left
+from rkhs_verify.expressions.lowering import Memo
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import FALSE, TRUE, Term
+from rkhs_verify.expressions.values import as_statement
+from rkhs_verify.prover.claim import Claim, Settings
+from rkhs_verify.prover.oracle import ProverOracle, narrowed
+from rkhs_verify.prover.region import Region
+from rkhs_verify.prover.rewriting import rewrite
+from rkhs_verify.prover.symbols import Symbols, kernels_in
+from rkhs_verify.prover.unknowns import is_plain, spelled_out
+from rkhs_verify.prover.values import texts
+
+_MAX_SPLITS = 5
+_MOST_POINTS_WRITTEN_OUT = 3
+
+
+@dataclass
+class Attempt:
+    proved: bool = False
+    steps: list[str] = field(default_factory=list)
+    reason: str = ""
+    suspects: list[dict[Term, Term]] = field(default_factory=list)
+    """Values of variables that the search should try."""
+
+
+class GeneralProof:
+    """For a claim whose finite domains all have a chosen value."""
+
+    def __init__(self, claim: Claim, chosen: Mapping[str, Expr], settings: Settings, constants: Memo) -> None:
+        self.claim, self.chosen, self.settings, self.constants = claim, chosen, settings, constants
+        self.domains: Mapping[str, object] = {}
+
+    def attempt(self) -> Attempt:
+        found = self._on_part((), {})
+        lists = {name: each for name, each in self.domains.items() if isinstance(each, Points)}
+        lengths = [range(each.min_size, (each.max_size or 0) + 1) for each in lists.values()]
+        bounded = all(each and each[-1] <= _MOST_POINTS_WRITTEN_OUT for each in lengths)
+        if found.proved or not bounded or all(len(each) == 1 for each in lengths):
+            return found
+        cases = [dict(zip(lists, sizes, strict=True)) for sizes in itertools.product(*lengths)]
+        return _together(
+            [(f"With lengths {sizes}:", lambda s=sizes: self._on_part((), s)) for sizes in cases]
+        )
+
+    def _on_part(self, splits: tuple[Term, ...], sizes: Mapping[str, int]) -> Attempt:
+        """The attempt on the part of the domain where the splits hold. An open question splits it again."""
+        try:
+            return self._lower_and_prove(splits, sizes)
+        except (Undefined, InvalidValue) as error:
+            if isinstance(error, InvalidValue) and error.constant:
+                raise
+            return Attempt(reason=str(error))
+        except Undecided as error:
+            condition = error.condition
+            if condition is None or not self._can_split(condition, splits):
+                return Attempt(reason=str(error))
+        sides = (condition, logic.negation(condition))
+        return _together(
+            [(f"Where {brief(c)}:", lambda c=c: self._on_part((*splits, c), sizes)) for c in sides]
+        )
+
+    def _can_split(self, condition: Term, splits: tuple[Term, ...]) -> bool:
+        own = all(str(each.data).partition("[")[0] in self.domains for each in condition.free)
+        new = condition not in splits and logic.negation(condition) not in splits
+        return own and new and bool(condition.free) and len(splits) < _MAX_SPLITS and is_plain(condition)
+
+    def _lower_and_prove(self, splits: tuple[Term, ...], sizes: Mapping[str, int]) -> Attempt:
+        oracle = ProverOracle(seed=self.settings.seed)
+        symbols = Symbols(self.claim, oracle, self.chosen, self.constants, sizes)
+        self.domains = symbols.domains
+        with scope.consulting(oracle):
+            unbound, domain_records = scope.recording(lambda: next(symbols.bind(), None))
+            if unbound is not None:
+                raise Undecided(f"The values of '{unbound[0]}' depend on a name that varies.")
+            # Outside the assumption, the domains and the splits must still be defined.
+            needed = scope.guarded(logic.conjunction(*map(logic.defined, splits[-1:])), domain_records)
+            whole, oracle.region = narrowed(oracle.region, splits[:-1]), narrowed(oracle.region, splits)
+            assumption, assumed_records = scope.recording(lambda: self._statement(symbols, self.claim.assume))
+            if assumption is FALSE:
+                return Attempt(True, ["The assumption is false."])
+            with scope.assuming(assumption):
+                statement, records = scope.recording(lambda: self._statement(symbols, self.claim.statement))
+                kernels = kernels_in(domain_records + assumed_records + records)
+                simpler, steps = scope.recording(lambda: rewrite(statement, kernels, [assumption, *splits]))
+                region = oracle.region
+        found = self._settle(simpler, statement, region, texts(records + steps, scope.Step))
+        if found.proved and not (side := self._settle(needed, needed, whole, [])).proved:
+            return side
+        return found
+
+    def _statement(self, symbols: Symbols, formula: Expr | None) -> Term:
+        if formula is None:
+            return TRUE
+        return scope.enclosed(lambda: as_statement(symbols.value(formula), "The claim"))
+
+    def _settle(self, simpler: Term, statement: Term, region: Region, steps: list[str]) -> Attempt:
+        if simpler is TRUE:
+            return Attempt(True, steps)
+        from rkhs_verify.prover.boxes import settle
+
+        found = Attempt(reason="The rewriting rules do not reduce it to a statement about numbers.")
+        for version in dict.fromkeys((simpler, statement)):
+            if is_plain(version) and (self.settings.engine == "arb" or _is_exact(version, region)):
+                with budget(seconds_left() / (1 if version is statement or not is_plain(statement) else 3)):
+                    settled = settle(spelled_out(version), region, self.settings.spread)
+                if settled.holds:
+                    return Attempt(True, steps + settled.steps)
+                found.suspects += [settled.witness] if settled.holds is False else settled.suspects
+                if is_plain(statement):
+                    found.reason = settled.reason or "Enclosures point to a counterexample."
+        return found
+
+
+def _is_exact(statement: Term, region: Region) -> bool:
+    """Whether exact algebra shows it true, so that enclosures have only its definedness to check."""
+    from rkhs_verify.expressions.algebra import Algebra
+
+    return Algebra(ProverOracle(region).signs).truth(spelled_out(statement)) is True
+
+
+def _together(parts: list[tuple[str, Any]]) -> Attempt:
+    steps = []
+    for heading, attempt in parts:
+        found: Attempt = attempt()
+        if not found.proved:
+            return found
+        steps.append(f"{heading} {' '.join(found.steps) or 'it holds at once.'}")
+    return Attempt(True, steps)

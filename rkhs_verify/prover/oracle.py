@@ -1,0 +1,168 @@
+"""The prover's answers to the questions that lowering asks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from fractions import Fraction
+from typing import Any
+
+from rkhs_verify.engines import decisions, precision
+from rkhs_verify.engines.effort import is_small
+from rkhs_verify.expressions import logic, scope
+from rkhs_verify.expressions.errors import Undecided
+from rkhs_verify.expressions.limits import checkpoint, seconds_left
+from rkhs_verify.expressions.scalars import evidently_nonnegative, evidently_positive
+from rkhs_verify.expressions.scope import Definiteness, Oracle
+from rkhs_verify.expressions.terms import FALSE, TRUE, Term
+from rkhs_verify.prover.region import Region, Span
+from rkhs_verify.prover.unknowns import is_plain, spelled_out
+
+_ANY_SIGN = frozenset((-1, 0, 1))
+_TRUE_SIGNS = {"eq": {0}, "lt": {1}, "le": {0, 1}}
+_REMEMBERED = 512
+_definiteness: dict[tuple[Any, ...], Definiteness] = {}
+
+
+class RegionOracle(Oracle):
+    """Answers for a whole region, cheaply. It decides only small closed statements."""
+
+    def __init__(self, region: Region | None = None) -> None:
+        self.region = region or Region()
+        self._signs: dict[Region, Any] = {}
+
+    def decide(self, statement: Term) -> bool | None:
+        op, args = statement.op, statement.args
+        if statement is TRUE or statement in self.region.assumptions:
+            return True
+        if statement is FALSE or logic.negation(statement) in self.region.assumptions:
+            return False
+        if op == "not":
+            inner = self.decide(args[0])
+            return None if inner is None else not inner
+        if op in ("and", "or"):
+            # A later part may be undefined where an earlier one is undecided.
+            answers: list[bool | None] = []
+            for part in args:
+                answers.append(None if None in answers and not part.total else self.decide(part))
+                if answers[-1] is (op == "or"):
+                    return op == "or"
+            return None if None in answers else op == "and"
+        if op in _TRUE_SIGNS and not args[0].shape:
+            signs = self.signs(args[1] - args[0])
+            return True if signs <= _TRUE_SIGNS[op] else None if signs & _TRUE_SIGNS[op] else False
+        return None
+
+    def signs(self, scalar: Term) -> frozenset[int]:
+        if scalar.op == "num":
+            return super().signs(scalar)
+        if evidently_positive(scalar):
+            return frozenset((1,))
+        if not scalar.free:
+            return self._closed_signs(scalar)
+        if not is_plain(scalar):
+            return frozenset((0, 1)) if evidently_nonnegative(scalar) else _ANY_SIGN
+        if self.region not in self._signs:
+            from rkhs_verify.prover.boxes import region_signs
+
+            self._signs[self.region] = region_signs(self.region)
+        return self._signs[self.region](spelled_out(scalar)) or _ANY_SIGN
+
+    def _closed_signs(self, scalar: Term) -> frozenset[int]:
+        return decisions.signs(scalar) if is_small(scalar) else _ANY_SIGN
+
+    def rational(self, scalar: Term) -> Fraction | None:
+        if scalar.op == "num" or scalar.free or not is_small(scalar):
+            return scalar.rational
+        return decisions.rational(scalar)
+
+    @contextmanager
+    def _within(self, region: Region) -> Iterator[None]:
+        outer, self.region = self.region, region
+        try:
+            yield
+        finally:
+            self.region = outer
+
+    def assuming(self, *statements: Term) -> AbstractContextManager[None]:
+        return self._within(narrowed(self.region, statements))
+
+    def ranging(self, variables: Sequence[Term], low: Term, high: Term) -> AbstractContextManager[None]:
+        if low.op == high.op == "oo" or not (is_plain(low) and is_plain(high)):
+            return self._within(self.region)
+        ends = spelled_out(low), spelled_out(high), low.op == "oo", high.op == "oo"
+        return self._within(self.region.extended(*[Span(each, *ends) for each in variables]))
+
+
+def narrowed(region: Region, statements: Sequence[Term]) -> Region:
+    """The region under those of the statements that are about real parameters alone."""
+    parts = [part for each in statements for part in (each.args if each.op == "and" else (each,))]
+    return region.assuming(*[spelled_out(part) for part in parts if part.free and is_plain(part)])
+
+
+class ProverOracle(RegionOracle):
+    """Also decides closed statements by every means, proves kernels PSD, and finds maximisers."""
+
+    def __init__(self, region: Region | None = None, seed: int = 0) -> None:
+        super().__init__(region)
+        self.seed = seed
+
+    def decide(self, statement: Term) -> bool | None:
+        if statement.free or statement is TRUE or statement is FALSE:
+            return super().decide(statement)
+        from rkhs_verify.prover.closed import judge
+
+        try:
+            return scope.recording(lambda: judge(statement))[0]
+        except Undecided:
+            checkpoint()
+            return None
+
+    def _closed_signs(self, scalar: Term) -> frozenset[int]:
+        return decisions.signs(scalar)
+
+    def rational(self, scalar: Term) -> Fraction | None:
+        return None if scalar.free else decisions.rational(scalar)
+
+    def definiteness(self, kernel: Any, *, refute: bool) -> Definiteness:
+        from rkhs_verify.prover import definite
+
+        identity = (kernel.formula, kernel.low, kernel.high)
+        if not all(map(is_plain, identity)) or any(each.shape for part in identity for each in part.free):
+            return Definiteness(None, ("The kernel depends on a list or a function that varies.",))
+        closed = not any(part.free for part in identity)
+        region = Region() if closed else self.region
+        if len(_definiteness) > _REMEMBERED:
+            _definiteness.clear()
+        if (*identity, region) not in _definiteness:
+            with self._within(region):
+                _definiteness[*identity, region] = scope.recording(
+                    lambda: definite.prove_psd(kernel, region)
+                )[0]
+        known = _definiteness[*identity, region]
+        if known.holds or not (refute and closed):
+            return known
+        if (*identity, self.seed) not in _definiteness:
+            found = scope.recording(lambda: definite.refute_psd(kernel, self.seed))[0]
+            if found.holds is None and seconds_left() < 1:
+                return found
+            _definiteness[*identity, self.seed] = found
+        return _definiteness[*identity, self.seed]
+
+    def maximiser(self, function: Term, low: Term, high: Term) -> Term:
+        from rkhs_verify.prover.boxes import maximise
+
+        _require_closed("argmax or argmin", function, low, high)
+        return maximise(function, low, high)
+
+    def least(self, vector: Term) -> tuple[int, ...]:
+        _require_closed("A choice among candidates", vector)
+        return decisions.least(vector)
+
+    def digits(self, scalar: Term, count: int = 6) -> str:
+        return super().digits(scalar) if scalar.free else str(precision.evaluate(scalar, digits=count).value)
+
+
+def _require_closed(what: str, *terms: Term) -> None:
+    if any(term.free for term in terms):
+        raise Undecided(f"{what} is only made once every parameter has a value.")

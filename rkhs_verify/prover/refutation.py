@@ -1,0 +1,92 @@
+"""Turns a failing case into a result: the witness, and both sides there."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+from rkhs_verify.engines import decisions, precision
+from rkhs_verify.expressions import scope
+from rkhs_verify.expressions.descriptions import Expr
+from rkhs_verify.expressions.errors import InputError, Undecided, Undefined
+from rkhs_verify.expressions.functions import Function
+from rkhs_verify.expressions.limits import budget
+from rkhs_verify.expressions.lowering import Lowering
+from rkhs_verify.expressions.notation import formula_text
+from rkhs_verify.expressions.terms import Term
+from rkhs_verify.expressions.values import is_numeric, point_of
+from rkhs_verify.prover.closed import Judge
+from rkhs_verify.prover.results import Result, Witness
+from rkhs_verify.prover.search.cases import Case, Cases
+from rkhs_verify.prover.values import consulting_prover, texts
+
+_DIGITS = 30
+_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_SECONDS_FOR_SIDES = 3.0
+
+
+def refutation(cases: Cases, case: Case) -> Result:
+    known = {**cases.claim.at, **case.values}
+    witness = Witness({name: formula_text(value, known) for name, value in case.values.items()})
+    steps = texts(case.records, scope.Step)
+    if case.reason:
+        steps = [f"The claim is undefined{' at the witness' * bool(witness)}. {case.reason}"]
+    sides: list[Any] = [None, None]
+    with (
+        budget(_SECONDS_FOR_SIDES),
+        consulting_prover(),
+        contextlib.suppress(Undecided, Undefined, InputError),
+    ):
+        sides = scope.recording(lambda: _sides(cases.claim.statement, cases.lowering(case.values), case))[0]
+    found = (each for each in case.records if isinstance(each, scope.Definiteness) and each.holds is False)
+    kernel = next(found, scope.Definiteness(None))
+    return Result(
+        "refuted",
+        steps or ["Exact arithmetic shows the claim false."],
+        witness,
+        *sides,
+        certificate=kernel.certificate,
+        warnings=texts(case.records, scope.Caution),
+        _script=kernel.script,
+    )
+
+
+def _sides(statement: Expr, lowering: Lowering, case: Case) -> list[Any]:
+    """The values of the two sides of the comparison that fails, as the user wrote it."""
+    while statement._kind == "name" and statement._parts and statement._data not in lowering.bindings:
+        statement = statement._parts[0]
+    if statement._kind in ("and", "or"):
+        for part in statement._parts:
+            if Judge(hasty=True).truth(scope.enclosed(lambda part=part: lowering.value(part))) is False:  # type: ignore[misc]
+                return _sides(part, lowering, case)
+    if statement._kind != "operator" or statement._data not in _COMPARISONS:
+        return [None, None]
+    terms = [_side(part, lowering, case) for part in statement._parts]
+    digits = _DIGITS
+    left, right = terms
+    if left is not None and right is not None and left.shape == right.shape and not case.reason:
+        shared = decisions.agreement(left, right)
+        digits = max(digits, shared + 5) if statement._data in ("==", "<=", ">=") or shared < 100 else digits
+    return [_digits(term, digits) for term in terms]
+
+
+def _side(expr: Expr, lowering: Lowering, case: Case) -> Term | None:
+    def build() -> Term:
+        value = lowering.value(expr)
+        if isinstance(value, Function) and case.point:
+            value = value.at(point_of(case.point))
+        if not is_numeric(value):
+            raise InputError("This side has no digits.")
+        return value  # type: ignore[no-any-return]
+
+    try:
+        return scope.enclosed(build)
+    except (Undefined, InputError):
+        return None
+
+
+def _digits(term: Term | None, digits: int) -> Any:
+    try:
+        return None if term is None else precision.evaluate(term, digits=digits).value
+    except (Undefined, InputError):
+        return None

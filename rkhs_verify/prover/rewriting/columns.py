@@ -1,0 +1,69 @@
+"""Recognises a vector as an exact combination of a matrix's columns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from rkhs_verify.engines.arb.points import Evaluator
+from rkhs_verify.engines.walker import Imprecise, flatten
+from rkhs_verify.expressions import arrays
+from rkhs_verify.expressions.algebra import Form
+from rkhs_verify.expressions.errors import Undecided, Undefined
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.terms import PI, Term
+from rkhs_verify.prover.rewriting.letters import Letter
+
+if TYPE_CHECKING:
+    from rkhs_verify.prover.rewriting.rewriter import Rewriter
+
+
+def column_weights(rewriter: Rewriter, matrix: Letter, vector: Letter) -> Term | None:
+    """A vector c with matrix · c = vector, checked by exact algebra."""
+    entries = rewriter.entries
+    if vector.columns != 1 or vector.kind in ("unit", "selection") or vector.flipped:
+        return None
+    if not (entries.is_explicit(matrix) and entries.is_explicit(vector)):
+        return None
+    size = arrays.concrete_size(matrix.rows)
+    for guess in _guesses(rewriter, matrix, vector, size):
+        residuals = (
+            Form.sum([entries.of_letter(matrix, row, column) * weight for column, weight in guess.items()])
+            - entries.of_letter(vector, row, 0)
+            for row in range(size)
+        )
+        if all(map(rewriter.algebra.vanishes, residuals)):
+            return arrays.stack([guess.get(column, Form.of(0)).term() for column in range(size)])
+    return None
+
+
+def _guesses(rewriter: Rewriter, matrix: Letter, vector: Letter, size: int) -> Iterator[dict[int, Form]]:
+    if not (matrix.term.free or vector.term.free):
+        yield from _from_numbers(rewriter, arrays.solve(matrix.term, vector.term))
+    for column in range(size):
+        diagonal = rewriter.entries.of_letter(matrix, column, column)
+        if rewriter.knowledge.is_nonzero(diagonal):
+            yield {column: rewriter.entries.of_letter(vector, column, 0) / diagonal}
+
+
+def _from_numbers(rewriter: Rewriter, solution: Term) -> Iterator[dict[int, Form]]:
+    """Floats only propose: small fractions, or those times π."""
+    try:
+        numbers = [float(ball.mid()) for ball in flatten(Evaluator(256).ball(solution))]
+    except (Imprecise, Undecided, Undefined):
+        checkpoint()
+        return
+    guess = {}
+    for column, number in enumerate(numbers):
+        for unit, form in ((1.0, Form.of(1)), (math.pi, rewriter.algebra.normal(PI))):
+            fraction = (
+                Fraction(number / unit).limit_denominator(10_000) if math.isfinite(number) else Fraction(0)
+            )
+            if abs(fraction - number / unit) < 1e-13:
+                guess[column] = form * fraction
+                break
+        else:
+            return
+    yield {column: weight for column, weight in guess.items() if not weight.is_zero}

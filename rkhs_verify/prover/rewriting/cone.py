@@ -1,0 +1,58 @@
+"""Writes a vector as a non-negative combination of others, by the simplex method on exact rationals."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from fractions import Fraction
+
+from rkhs_verify.expressions.limits import checkpoint
+
+Sparse = Mapping[Hashable, Fraction]
+_TARGET = -1
+
+
+def combination(target: Sparse, vectors: Sequence[Sparse]) -> dict[int, Fraction] | None:
+    """Weights ≥ 0, by position, with which the vectors add up to the target. None if there are none."""
+    table: dict[Hashable, dict[int, Fraction]] = {key: {_TARGET: value} for key, value in target.items()}
+    for position in _useful(target, vectors):
+        for key, value in vectors[position].items():
+            table.setdefault(key, {})[position] = value
+    rows = [{c: -v for c, v in row.items()} if row.get(_TARGET, 0) < 0 else row for row in table.values()]
+    basis = [len(vectors) + index for index in range(len(rows))]
+    shortfall: dict[int, Fraction] = {}
+    for row in rows:
+        _add(shortfall, row, Fraction(1))
+    while shortfall.get(_TARGET):
+        checkpoint()
+        # Taking the lowest index both times is Bland's rule, which cannot cycle.
+        entering = min((c for c, value in shortfall.items() if c != _TARGET and value > 0), default=None)
+        if entering is None:
+            return None
+        candidates = [index for index, row in enumerate(rows) if row.get(entering, 0) > 0]
+        leaving = min((rows[i].get(_TARGET, 0) / rows[i][entering], basis[i], i) for i in candidates)[2]
+        pivot = rows[leaving] = {c: value / rows[leaving][entering] for c, value in rows[leaving].items()}
+        basis[leaving] = entering
+        for row in (*rows, shortfall):
+            if row is not pivot and entering in row:
+                _add(row, pivot, -row[entering])
+    return {column: row[_TARGET] for column, row in zip(basis, rows, strict=True) if row.get(_TARGET)}
+
+
+def _add(row: dict[int, Fraction], other: Mapping[int, Fraction], factor: Fraction) -> None:
+    for column, value in other.items():
+        if total := row.get(column, 0) + factor * value:
+            row[column] = total
+        else:
+            row.pop(column, None)
+
+
+def _useful(target: Sparse, vectors: Sequence[Sparse]) -> list[int]:
+    """Drops each vector with a part that the target lacks and no other vector can cancel."""
+    kept = list(range(len(vectors)))
+    while True:
+        wanted = {(key, value > 0) for key, value in target.items()}
+        wanted |= {(key, value < 0) for position in kept for key, value in vectors[position].items()}
+        fewer = [i for i in kept if all((key, value > 0) in wanted for key, value in vectors[i].items())]
+        if len(fewer) == len(kept):
+            return kept
+        kept = fewer

@@ -1,0 +1,168 @@
+"""Reduces array terms to sums of irreducible words, and scalar terms to forms over atoms."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+
+from rkhs_verify.engines.exact import remove_singularities
+from rkhs_verify.expressions import scope
+from rkhs_verify.expressions.algebra import Algebra, Form
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.terms import Term, as_term, fresh
+from rkhs_verify.kernels.base import Kernel, Multiple, Sum
+from rkhs_verify.prover.rewriting.alphabet import Alphabet
+from rkhs_verify.prover.rewriting.entries import Entries
+from rkhs_verify.prover.rewriting.knowledge import Knowledge
+from rkhs_verify.prover.rewriting.letters import UNIT, Polynomial, Word, flip, scaled, summed, transposed
+from rkhs_verify.prover.rewriting.obligations import obligation
+from rkhs_verify.prover.rewriting.rules import RULES
+from rkhs_verify.prover.unknowns import is_plain
+
+
+class Rewriter:
+    """Normal forms on the domain of the current oracle. They are valid where `obligations` all hold.
+
+    An atom becomes a new variable, so what is shown for all values of those holds for the true ones.
+    """
+
+    def __init__(self, kernels: Mapping[Term, Kernel], assumptions: Sequence[Term], largest: int) -> None:
+        self.signs = scope.oracle().signs
+        self.algebra = Algebra(self.signs, self._scalar)
+        self.knowledge = Knowledge(self.algebra, kernels, assumptions)
+        self.alphabet = Alphabet(self.knowledge)
+        self.entries = Entries(self, largest)
+        self.obligations: dict[Term, Term] = {}
+        self.required: dict[Term, None] = {}
+        self.atoms: dict[Hashable, Term] = {}
+        self.member_terms: dict[Term, None] = {}
+        self.facts: dict[Form, str] = {}
+        """Forms that are ≥ 0, and what each is."""
+        self.positive: set[Form] = set()
+        self.theorems: dict[str, None] = {}
+        self._matrices: dict[Term, Polynomial] = {}
+        self._reduced: dict[Word, Polynomial] = {}
+
+    def require(self, term: Term) -> None:
+        self.required[obligation(term, self.obligations)] = None
+
+    def admitted(self, scalar: Term) -> Form:
+        """The scalar's form, with the obligations under which that is its value."""
+        if scalar.free and not scalar.total and is_plain(scalar):
+            scalar = remove_singularities(scalar, self.signs)
+        self.require(scalar)
+        return self.algebra.normal(scalar)
+
+    def atom(self, key: Hashable) -> Form:
+        if key not in self.atoms:
+            self.atoms[key] = fresh(f"q{len(self.atoms) + 1}")
+        return self.algebra.normal(self.atoms[key])
+
+    def _scalar(self, term: Term) -> Form | None:
+        op, args = term.op, term.args
+        if op == "matmul":
+            return self.entries.trace(self.product(transposed(self.matrix(args[0])), self.matrix(args[1])), 1)
+        if op == "entry":
+            value = self.entries.trace(transposed(self._row(term)), 1)
+            if args[0].op == "eigenvalues":
+                self._note_spectrum(args[0].args[0], value, "an eigenvalue")
+            return value
+        if op == "trace":
+            return self.entries.trace(self.matrix(args[0]), args[0].shape[0])
+        if op == "rank":
+            matrix, (rows, columns) = self.matrix(args[0]), args[0].shape
+            if self.knowledge.is_onto(transposed(matrix)):
+                matrix, rows = transposed(matrix), columns
+            value = self.entries.trace(self.alphabet.projector(matrix, rows), rows)
+            gaps = [self.algebra.normal(as_term(size)) - value for size in args[0].shape]
+            self.facts.update(dict.fromkeys([value, *gaps], "a bound on a rank"))
+            return value
+        if op == "det":
+            value = self.atom(("det", frozenset(self.matrix(args[0]).items()), args[0].shape))
+            self._note_spectrum(args[0], value, "the determinant")
+            return value
+        if op in ("member_value", "member_inner"):
+            self.member_terms[term] = None
+            return self.atom(term if op == "member_inner" else (args[0], *map(self.algebra.normal, args[2:])))
+        return self.atom(term)
+
+    def _note_spectrum(self, square: Term, value: Form, name: str) -> None:
+        matrix = self.matrix(square)
+        if self.knowledge.is_psd(matrix):
+            self.facts[value] = f"{name} of a PSD matrix"
+            if self.knowledge.is_onto(matrix):
+                self.positive.add(value)
+
+    def _row(self, entry: Term) -> Polynomial:
+        array = entry.args[0]
+        unit = self.alphabet.unit(array.shape[0], entry.data)
+        return transposed(self.product({(unit.T,): UNIT}, self.matrix(array)))
+
+    def matrix(self, term: Term) -> Polynomial:
+        if term not in self._matrices:
+            self._matrices[term] = self._matrix(term)
+        return self._matrices[term]
+
+    def _matrix(self, term: Term) -> Polynomial:
+        op, args = term.op, term.args
+        if op == "add":
+            return summed(map(self.matrix, args))
+        if op == "scale":
+            return scaled(self.matrix(args[1]), self.algebra.normal(args[0]))
+        if op == "matmul":
+            left, right = map(self.matrix, args)
+            return (
+                self.product(left, right)
+                if len(args[0].shape) == 2
+                else self.product(transposed(right), left)
+            )
+        if op == "outer":
+            return self.product(self.matrix(args[0]), transposed(self.matrix(args[1])))
+        if op == "transpose":
+            return transposed(self.matrix(args[0]))
+        if op in ("pinv", "solve"):
+            inverse = self.alphabet.inverse(self.matrix(args[0]), *args[0].shape)
+            return inverse if op == "pinv" else self.product(inverse, self.matrix(args[1]))
+        if op == "psd_sqrt":
+            square = self.matrix(args[0])
+            return {(self.alphabet.derived("root", square, *term.shape),): UNIT} if square else {}
+        if op == "identity":
+            return {(): UNIT}
+        if op == "entry":
+            return self._row(term)
+        if op == "guard":
+            return self.matrix(args[1])
+        if op == "gram" and self.entries.largest > 1 and args[0] in self.knowledge.kernels:
+            return self._opened_gram(self.knowledge.kernels[args[0]], term)
+        return {(self.alphabet.letter(term),): UNIT}
+
+    def _opened_gram(self, kernel: Kernel, gram: Term) -> Polynomial:
+        """The Gram matrix of a sum or a multiple, in those of its parts."""
+        if not isinstance(kernel, Sum | Multiple):
+            return {(self.alphabet.letter(gram),): UNIT}
+        total = summed(self._opened_gram(part, part.gram(*gram.args[1:])) for part in kernel.kernels)
+        return scaled(total, self.admitted(kernel.factor)) if isinstance(kernel, Multiple) else total
+
+    def product(self, left: Polynomial, right: Polynomial) -> Polynomial:
+        return summed(scaled(self.reduced(u + v), a * b) for u, a in left.items() for v, b in right.items())
+
+    def reduced(self, word: Word) -> Polynomial:
+        if word not in self._reduced:
+            checkpoint()
+            self._reduced[word] = self._reduce(word)
+        return self._reduced[word]
+
+    def _reduce(self, word: Word) -> Polynomial:
+        for rule in RULES:
+            for mirrored, side in enumerate((word, flip(word))):
+                for place in range(len(side) - 1):
+                    found = rule(self, side[place:])
+                    if found is not None:
+                        self.theorems[str(rule.__doc__)] = None
+                        before, after = side[:place], side[place + found[1] :]
+                        result = summed(
+                            scaled(self.reduced(flip(new) if mirrored else new), weight)
+                            for middle, weight in found[0].items()
+                            for new in [before + middle + after]
+                        )
+                        return result
+        return {word: UNIT}

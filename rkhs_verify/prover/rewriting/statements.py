@@ -1,0 +1,231 @@
+"""Rewrites each comparison in a statement that is about linear algebra or members of a space."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from rkhs_verify.expressions import arrays, binding, logic, scalars, scope
+from rkhs_verify.expressions.algebra import Form
+from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
+from rkhs_verify.expressions.limits import budget, checkpoint, seconds_left
+from rkhs_verify.expressions.terms import FALSE, TRUE, Size, Term, fresh, subterms, variable
+from rkhs_verify.kernels.base import Kernel
+from rkhs_verify.prover.rewriting.inequalities import Inequalities
+from rkhs_verify.prover.rewriting.letters import scaled, summed, transposed
+from rkhs_verify.prover.rewriting.obligations import obligation
+from rkhs_verify.prover.rewriting.rewriter import Rewriter
+from rkhs_verify.prover.unknowns import is_plain
+
+# First every matrix stays a letter. Then small ones are written out.
+_LARGEST_WRITTEN_OUT = (1, 40)
+_STRUCTURED = frozenset({"gram", "solve", "pinv", "psd_sqrt", "nonneg"})
+_MAX_DEPTH = 4
+_INVALID = "A rewriting does not apply here."
+_SECONDS_IF_PLAIN = 3.0
+
+
+def rewrite(statement: Term, kernels: Mapping[Term, Kernel], assumptions: Sequence[Term] = ()) -> Term:
+    """A statement that has the same value wherever it is defined, on the current oracle's domain.
+
+    It may be undefined where the given one is not, and may have new variables: if it is true for all values
+    of those, so is the given one. Its steps go on the trail.
+    """
+    return _Pass(kernels, tuple(part for each in assumptions for part in _conjuncts(each))).run(statement)
+
+
+def _conjuncts(statement: Term) -> Iterator[Term]:
+    if statement.op in ("and", "guard"):
+        for part in statement.args:
+            yield from _conjuncts(part)
+    else:
+        yield statement
+
+
+def has_structure(term: Term) -> bool:
+    parts = list(subterms(term))
+    return not is_plain(term) or (any(t.op in _STRUCTURED for t in parts) and any(t.shape for t in parts))
+
+
+@dataclass(frozen=True)
+class _Pass:
+    kernels: Mapping[Term, Kernel]
+    assumptions: tuple[Term, ...]
+    may_abstract: bool = True
+    depth: int = 0
+
+    def run(self, statement: Term) -> Term:
+        op, args = statement.op, statement.args
+        if statement in self.assumptions:
+            return TRUE
+        if not has_structure(statement):
+            return statement
+        if op == "not":
+            return logic.negation(self.run(args[0]))
+        if op in ("and", "or"):
+            rest = logic.conjunction(*args[1:]) if op == "and" else logic.disjunction(*args[1:])
+            reached = args[0] if op == "and" else logic.negation(args[0])
+            return binding.rebuild(statement, [self.run(args[0]), self._under(reached, rest)])
+        if op == "guard":
+            return logic.guard(self.run(args[0]), self._under(args[0], args[1]), statement.data)
+        if op == "where":
+            yes, no = self._under(args[0], args[1]), self._under(logic.negation(args[0]), args[2])
+            return logic.where(self.run(args[0]), yes, no)
+        if op == "everywhere":
+            parameters, body = binding.opened(args[0])
+            with scope.oracle().ranging(parameters, *args[1:]):
+                # An atom would depend on the point, which a new variable does not.
+                inside = replace(self, may_abstract=False).run(body)
+            ends = logic.conjunction(*map(logic.defined, args[1:]))
+            return (
+                ends if inside is TRUE else logic.everywhere(binding.lambda_(parameters, inside), *args[1:])
+            )
+        if op == "defined":
+            needed = obligation(args[0], {})
+            simpler = needed is TRUE or not is_plain(statement)
+            return self._given(needed, TRUE) if simpler and needed is not statement else statement
+        return self._comparison(statement)
+
+    def _under(self, condition: Term, statement: Term) -> Term:
+        if condition.op == "defined":
+            return self.run(statement)
+        with scope.assuming(condition):
+            return replace(self, assumptions=(*self.assumptions, *_conjuncts(condition))).run(statement)
+
+    def _given(self, needed: Term, value: Term) -> Term:
+        if self.depth >= _MAX_DEPTH:
+            return logic.guard(needed, value, _INVALID)
+        return logic.guard(replace(self, depth=self.depth + 1).run(needed), value, _INVALID)
+
+    def _comparison(self, statement: Term) -> Term:
+        fallback = statement
+        for largest in _LARGEST_WRITTEN_OUT:
+            rewriter = Rewriter(self.kernels, self.assumptions, largest)
+            try:
+                with budget(_SECONDS_IF_PLAIN if is_plain(statement) else seconds_left() / 2):
+                    value, steps = scope.recording(_Comparison(rewriter, statement, self.assumptions).value)
+            except (Undecided, Undefined, LimitError, ZeroDivisionError, RecursionError):
+                checkpoint()
+                break
+            if value is None:
+                continue
+            decided = value is TRUE or value is FALSE
+            abstract = not value.free.isdisjoint(rewriter.atoms.values())
+            if decided or not (is_plain(statement) or (abstract and not self.may_abstract)):
+                scope.record(*map(scope.Step, rewriter.theorems), *[s for s in steps if decided])
+                fallback = self._given(logic.conjunction(*rewriter.required), value)
+                if decided:
+                    break
+        return fallback
+
+
+class _Comparison:
+    """One `eq`, `le`, `lt`, `psd` or `pd`."""
+
+    def __init__(self, rewriter: Rewriter, statement: Term, assumptions: Sequence[Term]) -> None:
+        self.rewriter, self.statement, self.assumptions = rewriter, statement, assumptions
+        self.inequalities = Inequalities(rewriter)
+
+    def value(self) -> Term | None:
+        """True, false, or the comparison of the reduced difference with 0."""
+        op, args = self.statement.op, self.statement.args
+        for side in args:
+            self.rewriter.require(side)
+        if op in ("psd", "pd"):
+            return TRUE if self._definite(args[0], strict=op == "pd") else None
+        difference = self._difference(*args)
+        if self.rewriter.algebra.vanishes(difference):
+            scope.step("Both sides reduce to the same normal form.")
+            return logic.truth(op != "lt")
+        assumed = self._gather_facts()
+        if op == "eq":
+            if self._equal_squares(*args) or (
+                assumed and self._shown(difference) and self._shown(-difference)
+            ):
+                return TRUE
+        elif self._shown(difference, strict=op == "lt"):
+            return TRUE
+        return None if args[0].shape else logic.compare(op, scalars.add(), difference.term())
+
+    def _equal_squares(self, left: Term, right: Term) -> bool:
+        if left.shape or not all(map(scalars.evidently_nonnegative, (left, right))):
+            return False
+        normal = self.rewriter.algebra.normal
+        equal = self.rewriter.algebra.vanishes(normal(left) ** 2 - normal(right) ** 2)
+        if equal:
+            scope.step("Both sides are ≥ 0, and their squares reduce to the same normal form.")
+        return equal
+
+    def _difference(self, left: Term, right: Term) -> Form:
+        normal = self.rewriter.algebra.normal
+        if not left.shape:
+            return normal(right) - normal(left)
+        # Two arrays are equal when they agree on arbitrary vectors.
+        probes = [_probe(size) for size in left.shape]
+        matrix = self.rewriter.matrix
+        gap = summed([matrix(right), scaled(matrix(left), Form.of(-1))])
+        gap = self.rewriter.product(transposed(matrix(probes[0])), gap)
+        return self.rewriter.entries.trace(
+            self.rewriter.product(gap, matrix(probes[1])) if probes[1:] else gap, 1
+        )
+
+    def _definite(self, square: Term, *, strict: bool) -> bool:
+        matrix, knowledge = self.rewriter.matrix(square), self.rewriter.knowledge
+        if knowledge.is_psd(matrix) and (not strict or knowledge.is_onto(matrix)):
+            scope.step(
+                "The matrix is PSD by its construction, from Gram matrices of PSD kernels and squares."
+            )
+            if strict:
+                scope.step(
+                    "It is regular: a strictly definite kernel on distinct points, or a regular summand."
+                )
+            return True
+        if strict or not self.rewriter.algebra.vanishes(self._difference(square, arrays.transpose(square))):
+            return False
+        self.rewriter.entries.words.clear()
+        probe = _probe(square.shape[0])
+        form = self.rewriter.algebra.normal(probe @ (square @ probe))
+        self._gather_facts()
+        scope.step("The matrix M is symmetric. Take the form c'Mc for an arbitrary vector c.")
+        return self._shown(form)
+
+    def _shown(self, difference: Form, *, strict: bool = False) -> bool:
+        shown = (
+            self.inequalities.positive(difference) if strict else self.inequalities.nonnegative(difference)
+        )
+        if shown:
+            parts = "; ".join(self.inequalities.used) or "terms that are plainly ≥ 0"
+            scope.step(f"The difference of the sides is a combination, with weights ≥ 0, of: {parts}.")
+        return shown
+
+    def _gather_facts(self) -> bool:
+        """Notes the squared norms in the statement, and the assumptions. Says whether it has any of those."""
+        rewriter = self.rewriter
+        for term in _unconditional_parts(self.statement):
+            if term.op == "nonneg":
+                rewriter.facts[rewriter.algebra.normal(term)] = "a squared norm"
+        comparisons = [each for each in self.assumptions if each.op in ("le", "lt", "eq")]
+        scalar_ones = [each for each in comparisons if not each.args[0].shape]
+        for assumption in scalar_ones:
+            for low, high in (assumption.args, assumption.args[::-1])[: 1 + (assumption.op == "eq")]:
+                below, above = rewriter.admitted(low), rewriter.admitted(high)
+                rewriter.facts[above - below] = "an assumption"
+                if scalars.evidently_nonnegative(low):
+                    rewriter.facts[above**2 - below**2] = "an assumption, squared"
+        return any(not is_plain(each) for each in scalar_ones)
+
+
+def _unconditional_parts(root: Term) -> list[Term]:
+    """The subterms that are evaluated whenever the root is."""
+    found: dict[Term, None] = {}
+    pending = [root]
+    while pending:
+        term = pending.pop()
+        if term not in found and term.op not in ("where", "and", "or", "lambda"):
+            found[term] = None
+            pending.extend(term.args)
+    return list(found)
+
+
+def _probe(size: Size) -> Term:
+    return variable(fresh("c").data, (size,))

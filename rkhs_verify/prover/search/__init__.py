@@ -1,0 +1,1 @@
+"""The search for counterexamples: candidates are proposed, made exact, checked rigorously, and shrunk."""

@@ -1,0 +1,130 @@
+"""Cases built from numbers that Hypothesis draws."""
+
+from __future__ import annotations
+
+import itertools
+import tempfile
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import lru_cache
+
+import hypothesis
+from hypothesis import configuration
+from hypothesis import strategies as st
+
+from rkhs_verify.expressions.domains import Arrays, Domain, Interval, Points
+from rkhs_verify.expressions.terms import num
+from rkhs_verify.prover.search.candidates import as_array, as_member, interval_values, placed, sizes_of
+from rkhs_verify.prover.search.cases import Chooser, Raw
+from rkhs_verify.spaces.members import Members
+
+_CASES = 200
+_NUMBERS_A_CASE = 13
+_MOST_EXTRA_POINTS = 6
+# Hypothesis mixes in constants from whatever modules are loaded. None is this large, so runs repeat.
+_OFFSET = 10**41
+_RANGE = 2**24
+
+
+@lru_cache(maxsize=4)
+def _tapes(seed: int) -> list[list[int]]:
+    drawn: list[list[int]] = []
+    whole = st.integers(_OFFSET, _OFFSET + _RANGE - 1)
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=_CASES,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=[hypothesis.Phase.generate],
+        verbosity=hypothesis.Verbosity.quiet,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(st.tuples(*[whole] * _NUMBERS_A_CASE))
+    def collect(numbers: tuple[int, ...]) -> None:
+        drawn.append([number - _OFFSET for number in numbers])
+
+    # Hypothesis keeps caches in its home folder, which is not to appear among the user's files.
+    home = configuration.storage_directory(intent_to_write=False)
+    with tempfile.TemporaryDirectory() as folder:
+        configuration.set_hypothesis_home_dir(folder)
+        try:
+            collect()
+        finally:
+            configuration.set_hypothesis_home_dir(getattr(home, "path", home))
+    return drawn
+
+
+class _Tape:
+    """Turns one drawn list into as many choices as a case needs."""
+
+    def __init__(self, numbers: list[int]) -> None:
+        salt = hash(tuple(numbers))
+        self._numbers = (hash((number, salt, place)) for place, number in enumerate(itertools.cycle(numbers)))
+
+    def below(self, count: int) -> int:
+        return next(self._numbers) % count
+
+    def number(self) -> Fraction:
+        scale, denominator = ((3, 1), (5, 2), (4, 7), (2, 100), (10, 10), (50, 1))[self.below(6)]
+        return Fraction(self.below(2 * scale * denominator + 1) - scale * denominator, denominator)
+
+    def numbers(self) -> Iterator[Fraction]:
+        sign_free = self.below(4) > 0
+        while True:
+            yield self.number() if sign_free else abs(self.number())
+
+    def value(self, name: str, domain: Domain | int, earlier: Mapping[str, Raw]) -> Raw:
+        if isinstance(domain, int):
+            return self.below(domain)
+        if isinstance(domain, Interval):
+            return self._in_interval(domain, earlier)
+        if isinstance(domain, Points):
+            return self._points(domain)
+        if isinstance(domain, Arrays):
+            return self._array(sizes_of(domain))
+        assert isinstance(domain, Members)
+        rows = [[self.number() for _ in range(1 + domain.kernel.dim)] for _ in range(1 + self.below(3))]
+        return as_member(rows, domain)
+
+    def _in_interval(self, domain: Interval, earlier: Mapping[str, Raw]) -> Raw:
+        style = self.below(8)
+        if style == 0:
+            values = interval_values(domain, earlier)
+            return values[self.below(len(values))]
+        if style == 1:
+            gap = Fraction(1, 10 ** (1 + self.below(12)))
+            return placed(gap if self.below(2) else 1 - gap, domain.low, domain.high)
+        steps = (12, 100, 1000)[style % 3]
+        return placed(Fraction(1 + self.below(steps - 1), steps), domain.low, domain.high)
+
+    def _points(self, domain: Points) -> Raw:
+        most = domain.min_size + _MOST_EXTRA_POINTS
+        most = most if domain.max_size is None else min(most, domain.max_size)
+        numbers, style = self.numbers(), self.below(5)
+        points: list[list[Fraction]] = []
+        for _ in range(domain.min_size + self.below(most - domain.min_size + 1)):
+            if points and style < 2 and self.below(2):
+                gap = Fraction(style, 10 ** (1 + self.below(6)))
+                points.append([x + gap for x in points[self.below(len(points))]])
+            else:
+                points.append([next(numbers) for _ in range(domain.dim)])
+        ordered = sorted(points) if self.below(2) else points
+        return tuple(tuple(map(num, point)) if domain.dim > 1 else num(point[0]) for point in ordered)
+
+    def _array(self, shape: list[int]) -> Raw:
+        numbers, style = self.numbers(), self.below(4)
+        if len(shape) == 1 or style == 0 or not all(shape):
+            return as_array(numbers, shape)
+        # Products have a low rank, and for a square one they may be symmetric and PSD.
+        inner = 1 + self.below(max(shape))
+        left, right = ([[next(numbers) for _ in range(inner)] for _ in range(size)] for size in shape)
+        right = left if style > 1 and shape[0] == shape[1] else right
+        return as_array(
+            (sum((a * b for a, b in zip(u, v, strict=True)), Fraction(0)) for u in left for v in right), shape
+        )
+
+
+def drawn_cases(seed: int) -> Iterator[Chooser]:
+    return (_Tape(numbers).value for numbers in _tapes(seed))

@@ -1,0 +1,90 @@
+"""The values of descriptions: lowered with the prover's help, then evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+from rkhs_verify.engines import decisions, precision
+from rkhs_verify.engines.enclosure import Enclosure
+from rkhs_verify.expressions import scope
+from rkhs_verify.expressions.descriptions import Expr, constant
+from rkhs_verify.expressions.errors import InputError, Undefined
+from rkhs_verify.expressions.lowering import Lowering, unbound_names
+from rkhs_verify.expressions.terms import Term, variable
+from rkhs_verify.expressions.values import Described, Value, describe, is_numeric
+from rkhs_verify.prover.closed import judge
+from rkhs_verify.prover.oracle import ProverOracle
+
+
+@dataclass(frozen=True)
+class Lowered:
+    term: Term
+    steps: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Computed(Lowered):
+    enclosure: Enclosure
+
+
+def consulting_prover() -> AbstractContextManager[object]:
+    return scope.consulting(ProverOracle())
+
+
+def texts(records: Iterable[object], kind: type[scope.Step | scope.Caution]) -> list[str]:
+    return list(dict.fromkeys(entry.text for entry in records if isinstance(entry, kind)))
+
+
+def as_numbers(value: Value) -> Term:
+    if isinstance(value, Described):
+        return value.as_term()
+    if not is_numeric(value):
+        remedy = "Use prove." if isinstance(value, Term) else "Ask for a number, a vector or a matrix."
+        raise InputError(f"Cannot evaluate {describe(value)}. {remedy}")
+    return value  # type: ignore[no-any-return]
+
+
+def lowered_object(expr: Expr, at: Mapping[str, Expr]) -> Value:
+    """Any value, such as a kernel. Raises `Undefined` if one of its conditions fails."""
+    with consulting_prover():
+        value, records = scope.recording(lambda: Lowering(at).value(expr))
+        for entry in records:
+            if isinstance(entry, scope.Condition) and not judge(entry.statement):
+                raise Undefined(entry.reason)
+    return value
+
+
+def lowered(expr: Expr, at: Mapping[str, Expr]) -> Lowered:
+    with consulting_prover():
+        term, records = scope.recording(lambda: as_numbers(Lowering(at).value(expr)))
+    return Lowered(scope.guarded(term, records), texts(records, scope.Step), texts(records, scope.Caution))
+
+
+def compute(expr: Expr, at: Mapping[str, Expr], *, digits: int = 30, engine: str = "arb") -> Computed:
+    found = lowered(expr, at)
+    return Computed(
+        found.term, found.steps, found.warnings, precision.evaluate(found.term, digits=digits, engine=engine)
+    )
+
+
+def exact_form(expr: Expr, at: Mapping[str, Expr]) -> Any:
+    """The value in SymPy. A name with no value stays a symbol, and the form holds where it is defined."""
+    from rkhs_verify.engines.exact import to_sympy
+
+    symbols = {name: constant(variable(name)) for name in unbound_names([expr, *at.values()], at)}
+    oracle = ProverOracle()
+    with scope.consulting(oracle):
+        term, records = scope.recording(lambda: as_numbers(Lowering({**symbols, **at}, symbols).value(expr)))
+    if not term.free:
+        decisions.check_defined(scope.guarded(term, [r for r in records if not _is_open(r)]))
+    conditions = [entry.statement for entry in records if isinstance(entry, scope.Condition)]
+    with oracle.assuming(*[each for each in conditions if each.op in ("lt", "le", "and")]):
+        return to_sympy(term, oracle.signs)
+
+
+def _is_open(entry: object) -> bool:
+    return isinstance(entry, scope.Condition) and bool(entry.statement.free)
