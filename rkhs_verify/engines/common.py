@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 
 from rkhs_verify.engines.program import compiled
 from rkhs_verify.engines.walker import (
@@ -20,7 +20,7 @@ from rkhs_verify.engines.walker import (
 )
 from rkhs_verify.expressions import arrays, binding
 from rkhs_verify.expressions.errors import Undefined
-from rkhs_verify.expressions.terms import Term, subterms
+from rkhs_verify.expressions.terms import ZERO, Term, subterms
 
 operation = Walker.operation
 
@@ -227,6 +227,21 @@ def _map(walker: Walker, term: Term) -> Value:
     return shaped(compiled(walker, function).each(columns, exactly), shape)
 
 
+@lru_cache(maxsize=64)
+def _is_stationary(formula: Term) -> bool:
+    """Whether the points occur only in differences, so that one limit serves the whole diagonal."""
+    body, *names = formula.args
+    pairs = zip(names[: len(names) // 2], names[len(names) // 2 :], strict=True)
+    differences = {difference for x, y in pairs for difference in (x - y, y - x)}
+    pending, seen = [body], set(differences)
+    while pending:
+        term = pending.pop()
+        if term not in seen:
+            seen.add(term)
+            pending.extend(term.args)
+    return seen.isdisjoint(names)
+
+
 @operation("gram")
 def _gram(walker: Walker, term: Term) -> Rows:
     kernel, left, right = term.args
@@ -237,7 +252,10 @@ def _gram(walker: Walker, term: Term) -> Rows:
         return [[] for _ in points]
 
     def exactly(row: int, column: int) -> Value:
-        return walker.value(binding.apply(formula, *coordinates(left, row), *coordinates(right, column)))
+        x, y = coordinates(left, row), coordinates(right, column)
+        if x == y and _is_stationary(formula):
+            x = y = [ZERO] * len(x)
+        return walker.value(binding.apply(formula, *x, *y))
 
     if not (left is right and (kernel.data.symmetric or kernel.data.psd)):
         width = len(others[0])

@@ -79,6 +79,24 @@ def test_ranks(term, rank):
     assert decisions.rational(arrays.rank(term)) == rank
 
 
+@pytest.mark.parametrize(
+    ("formula", "rank"),
+    [
+        (lambda x, y: call("cos", x - y), 2),
+        (lambda x, y: 1 + call("cos", PI * (x - y) / 7) ** 2, 3),
+        (lambda x, y: (1 + x * y) ** 2 * call("sin", x + y**2), 6),
+        (lambda x, y: call("exp", x - 2 * y) * (x - y) ** 2 / (1 + x**2), 3),
+        (lambda x, y: call("cos", x * y / 3) + call("cos", x - y), 12),
+    ],
+)
+def test_a_formula_that_separates_bounds_the_rank(formula, rank):
+    term = gram(kernel(formula), range(12))
+    assert decisions.rational(arrays.rank(term)) == rank
+    with mpmath.workdps(80):
+        singular_values = mpmath.svd_r(mpmath.matrix(evaluate(term, digits=70).value), compute_uv=False)
+        assert sum(value > 1e-50 for value in singular_values) == rank
+
+
 def test_no_threshold_decides_a_rank():
     nearly = matrix([[PI, PI], [PI, PI + Fraction(1, 10**300)]])
     assert decisions.rational(arrays.rank(nearly)) == 2

@@ -14,11 +14,16 @@ from flint import arb, arb_mat
 from rkhs_verify.engines.arb.scalars import ONE, ZERO
 from rkhs_verify.engines.arb.solvers import Dense, Solver, dot, exhausted
 from rkhs_verify.engines.walker import Rows, Vector, transposed
+from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.limits import checkpoint
 
 # Up to this order the factor is kept for later questions. Past it, a form stores none of it.
 _LARGEST_KEPT_ORDER = 700
 _MOST_SUBSTITUTED_COLUMNS = 8
+
+
+class Indefinite(Undecided):
+    """A Schur complement has a negative diagonal entry, so the matrix is not positive semidefinite."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,8 @@ class Eliminated(Solver):
         place = sizes.index(max(sizes)) if diagonal[0].is_finite() else 0
         pivot = diagonal.pop(place)
         if not pivot > ZERO:
+            if any(entry < ZERO for entry in (pivot, *diagonal)):
+                raise Indefinite("A matrix that was taken to be positive definite has a negative pivot.")
             raise exhausted(accuracy, self._size)
         accuracy.append(pivot.rel_accuracy_bits())
         return place, pivot

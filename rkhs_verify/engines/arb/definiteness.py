@@ -9,19 +9,22 @@ from flint import arb, arb_mat
 
 from rkhs_verify.engines import symbolic
 from rkhs_verify.engines.arb import ranks
+from rkhs_verify.engines.arb.cholesky import Cholesky, Indefinite
 from rkhs_verify.engines.arb.fast import fast_solver
 from rkhs_verify.engines.arb.points import Evaluator, quick_signs
 from rkhs_verify.engines.arb.rationals import inertia
 from rkhs_verify.engines.arb.relations import arrays_equal
 from rkhs_verify.engines.arb.scalars import ZERO
 from rkhs_verify.engines.arb.solvers import dot
-from rkhs_verify.engines.arb.structure import facts
+from rkhs_verify.engines.arb.structure import facts, swappable
 from rkhs_verify.engines.common import require_defined
+from rkhs_verify.engines.effort import patience
 from rkhs_verify.engines.walker import Imprecise, Rows, Vector, brief, flatten, sizes
 from rkhs_verify.expressions import arrays, binding
 from rkhs_verify.expressions.limits import checkpoint
-from rkhs_verify.expressions.terms import Term, variable
+from rkhs_verify.expressions.terms import Term
 
+_LARGEST_PLAIN_ORDER = 16
 _LARGEST_EXACT_ORDER = 100
 
 
@@ -38,11 +41,10 @@ def is_symmetric(evaluator: Evaluator, matrix: Term) -> bool:
 
 
 def _is_symmetric_formula(formula: Term) -> bool:
-    """One identity spares one for each pair of points."""
-    if not formula.total or formula.free:
+    """One identity spares one for each pair of points. At 0/0, equal formulas have equal limits."""
+    if formula.free:
         return False
-    coordinates = [variable(f"coordinate {index}") for index in range(binding.arity(formula))]
-    x, y = coordinates[: len(coordinates) // 2], coordinates[len(coordinates) // 2 :]
+    x, y = swappable(formula)
     difference = binding.apply(formula, *x, *y) - binding.apply(formula, *y, *x)
     simple = symbolic.simplified(difference, quick_signs)
     return simple is not None and simple.rational == 0
@@ -100,8 +102,17 @@ def _definite(evaluator: Evaluator, term: Term) -> bool:
         return True
     if (strict and known.high < size) or not is_symmetric(evaluator, matrix):
         return False
-    if known.high == size and fast_solver(evaluator, matrix) is not None:
-        return True
+    if known.high == size > _LARGEST_PLAIN_ORDER:
+        try:
+            # Either way, success shows that the matrix is positive definite.
+            if fast_solver(evaluator, matrix) is None:
+                Cholesky(evaluator.value(matrix)).det()
+            return True
+        except Indefinite:
+            return False
+        except Imprecise as doubt:
+            if 2 * evaluator.bits < patience(term) and evaluator.rationals.attempt(matrix) is None:
+                raise Imprecise(str(doubt), growth=doubt.growth) from None
     found = _eliminate(evaluator.value(matrix), eager=False)
     if found.negative is not None or len(found.pivots) == size:
         return found.negative is None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from operator import methodcaller
 from typing import TypeVar
@@ -22,6 +23,8 @@ from rkhs_verify.expressions.terms import Term
 Answer = TypeVar("Answer")
 # Up to this order, fractions are as quick as balls, and give exact zeros.
 _SMALL_ORDER = 16
+# A fit that is read at many points is solved for once.
+_FORMS_BEFORE_SOLVING = 2
 
 
 def _small_and_exact(evaluator: Evaluator, term: Term) -> Value | None:
@@ -89,7 +92,8 @@ def _multiply(evaluator: Evaluator, term: Term) -> Value:
         for vector, solution in (term.args, term.args[::-1]):
             if solution.op != "solve" or solution in evaluator.known:
                 continue
-            if min(sizes(solution.args[0])) > _SMALL_ORDER:
+            uses = evaluator.keep("uses", solution, itertools.count)
+            if min(sizes(solution.args[0])) > _SMALL_ORDER and next(uses) < _FORMS_BEFORE_SOLVING:
                 left, right = evaluator.value(vector), evaluator.value(solution.args[1])
                 return _with_solver(evaluator, solution.args[0], methodcaller("form", left, right))
     return common.multiply(evaluator, term)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
-from rkhs_verify.engines.arb.points import Evaluator
+from rkhs_verify.engines import symbolic
+from rkhs_verify.engines.arb.points import Evaluator, quick_signs
 from rkhs_verify.engines.arb.scalars import nonzero
 from rkhs_verify.engines.common import as_rows, coordinates
+from rkhs_verify.engines.separation import separated_rank
 from rkhs_verify.engines.walker import sizes
-from rkhs_verify.expressions import arrays
-from rkhs_verify.expressions.terms import ABSENT, ONE, ZERO, Term
+from rkhs_verify.expressions import arrays, binding
+from rkhs_verify.expressions.terms import ABSENT, ONE, ZERO, Term, variable
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,8 @@ def _gram_facts(evaluator: Evaluator, kernel: Term, left: Term, right: Term) -> 
     high = min(len(repeats(evaluator, points).distinct) for points in (left, right))
     if features is not ABSENT and isinstance(width := features.args[0].shape[0], int):
         high = min(high, width)
+    if not known.strict and features is ABSENT:
+        high = min([high, *_separated_ranks(kernel.args[0])])
     low = 0
     if known.strict and left is right:
         low = high if repeats(evaluator, left).complete else min(high, 1)
@@ -128,6 +133,27 @@ def _gram_facts(evaluator: Evaluator, kernel: Term, left: Term, right: Term) -> 
         firsts = zip(arrays.items(left), repeats(evaluator, left).firsts, strict=True)
         low = len({first for point, first in firsts if point in shared})
     return Facts(low, high, left is right and (known.symmetric or known.psd), left is right and known.psd)
+
+
+def swappable(formula: Term) -> tuple[list[Term], list[Term]]:
+    """Variables for the coordinates of a kernel's two points."""
+    names = [variable(f"coordinate {index}") for index in range(binding.arity(formula))]
+    return names[: len(names) // 2], names[len(names) // 2 :]
+
+
+@lru_cache(maxsize=256)
+def _separated_ranks(formula: Term) -> tuple[int, ...]:
+    """Bounds from the formula as typed, and from its normal form, where like terms are collected."""
+    x, y = swappable(formula)
+    body = binding.apply(formula, *x, *y)
+    typed = separated_rank(body, frozenset(x), frozenset(y))
+    if typed is None:
+        return ()
+    simple = symbolic.simplified(body, quick_signs) if body.total and typed > 2 else None
+    collected = (
+        separated_rank(simple, frozenset(x), frozenset(y)) if simple is not None and simple.total else None
+    )
+    return (typed,) if collected is None else (typed, collected)
 
 
 def factors(matrix: Term) -> list[Term]:

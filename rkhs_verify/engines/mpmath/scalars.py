@@ -80,7 +80,7 @@ def _gamma(x: mpf) -> mpf:
 
 def _bessel(function: Callable[..., mpf], order: mpf, x: mpf) -> mpf:
     try:
-        return function(order, x, maxprec=100 * mp.prec + 50_000, maxterms=10**6)
+        return function(order, x, maxprec=100 * mp.prec + 50_000)
     except ValueError:
         raise Imprecise("mpmath's series for a Bessel function does not converge.") from None
 
