@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from rkhs_verify.expressions import logic, scalars
 from rkhs_verify.expressions.algebra import powers
 from rkhs_verify.expressions.algebra.definiteness import definiteness
-from rkhs_verify.expressions.algebra.forms import Form
+from rkhs_verify.expressions.algebra.forms import Form, content
 from rkhs_verify.expressions.algebra.generators import Kind
 from rkhs_verify.expressions.algebra.polynomials import EMPTY
 from rkhs_verify.expressions.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NULL, SignSet
-from rkhs_verify.expressions.terms import Term
+from rkhs_verify.expressions.terms import ZERO, Term
 
 if TYPE_CHECKING:
     from rkhs_verify.expressions.algebra.normal import Algebra
@@ -89,7 +89,18 @@ def where(algebra: Algebra, term: Term) -> Form:
         condition, first, second = condition.args[0], second, first
     elif condition.op == "le":
         condition, first, second = logic.negation(condition), second, first
-    return algebra.opaque(logic.where(condition, first.term(), second.term()))
+    return algebra.opaque(logic.where(_standard(algebra, condition), first.term(), second.term()))
+
+
+def _standard(algebra: Algebra, condition: Term) -> Term:
+    """One way to write a comparison of polynomials, so that equal choices are one atom."""
+    if condition.op not in ("eq", "lt") or condition.args[0].shape:
+        return condition
+    gap = algebra.normal(condition.args[0] - condition.args[1])
+    if gap.below or not all(generator.term.total for generator in gap.generators):
+        return condition
+    scale = content(gap.top)[0]
+    return logic.compare(condition.op, (gap / (scale if condition.op == "eq" else abs(scale))).term(), ZERO)
 
 
 def _as_extremum(algebra: Algebra, condition: Term, first: Form, second: Form) -> Form | None:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from rkhs_verify.expressions.algebra.normal import Algebra
 
 _MAX_ENTRIES = 10_000
+_MAX_TRIED = 16
 _SPECTRAL: dict[str, Callable[[Algebra, Term], Rows]] = {
     "eigenvalues": spectra.eigenvalues,
     "psd_sqrt": spectra.psd_sqrt,
@@ -147,7 +148,8 @@ class Entries(ArrayReader):
             and (self.definite_rank(matrix) or 0) > linear.MAX_VARIED
         ):
             row = [self._gram_entry(gram, 0, column) for column in range(min(size, 12))]
-            if linear.is_varied(row):
+            # Single exponentials often cancel well, as on a Markov kernel.
+            if linear.is_varied(row) and (size > _MAX_TRIED or any(entry.size > 1 for entry in row)):
                 raise TooLarge
 
     def scalar(self, term: Term) -> Form | None:

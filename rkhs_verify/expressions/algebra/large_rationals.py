@@ -26,7 +26,7 @@ def is_worthwhile(matrix: Rows, width: int, count: int) -> bool:
     return len(matrix) * width * bits < _MAX_BIT_PRODUCTS
 
 
-def _dense(matrix: Rows) -> Any:
+def to_domain_matrix(matrix: Rows) -> Any:
     from sympy import QQ
     from sympy.polys.matrices import DomainMatrix
 
@@ -34,23 +34,23 @@ def _dense(matrix: Rows) -> Any:
     return DomainMatrix(rows, (len(rows), len(rows[0])), QQ)
 
 
-def _number(value: Any) -> Any:
+def from_sympy(value: Any) -> Any:
     return mpq(int(value.numerator), int(value.denominator))
 
 
 def _rows(matrix: Any) -> Rows:
-    return [list(map(_number, row)) for row in matrix.to_list()]
+    return [list(map(from_sympy, row)) for row in matrix.to_list()]
 
 
 def product(left: Rows, right: Rows) -> Rows:
-    return _rows(_dense(left).matmul(_dense(right)))
+    return _rows(to_domain_matrix(left).matmul(to_domain_matrix(right)))
 
 
 def determinant(matrix: Rows) -> Any:
-    return _number(_dense(matrix).det())
+    return from_sympy(to_domain_matrix(matrix).det())
 
 
 def solution(matrix: Rows, right: Rows) -> Rows | None:
     """A⁻¹B, or None if the square matrix A is singular."""
-    square = _dense(matrix)
-    return _rows(square.lu_solve(_dense(right))) if square.det() else None
+    square = to_domain_matrix(matrix)
+    return _rows(square.lu_solve(to_domain_matrix(right))) if square.det() else None

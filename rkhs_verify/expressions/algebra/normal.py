@@ -82,9 +82,9 @@ class Algebra:
         form = self.normal(term)
         if self.vanishes(form):
             return True
-        if self.thorough or self._atom is not None or not _may_gain_by_factoring(form):
+        if self.thorough or not _may_gain_by_factoring(form):
             return False
-        self._second_try = self._second_try or Algebra(self._signs, thorough=True)
+        self._second_try = self._second_try or Algebra(self._signs, self._atom, thorough=True)
         return self._second_try.is_zero(term)
 
     def vanishes(self, form: Form) -> bool:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 from rkhs_verify.expressions.algebra import polynomials as poly
 from rkhs_verify.expressions.algebra.division import grouped
-from rkhs_verify.expressions.algebra.elimination import Rows
+from rkhs_verify.expressions.algebra.elimination import Rows, transposed
 from rkhs_verify.expressions.algebra.forms import Form
-from rkhs_verify.expressions.algebra.generators import Generator, Kind, Polynomial
+from rkhs_verify.expressions.algebra.generators import Generator, Kind, Monomial, Polynomial, Rational
+from rkhs_verify.expressions.algebra.signs import POSITIVE, SignSet
 from rkhs_verify.expressions.terms import Term
 
 _MAX_SUBSETS = 2_000
@@ -52,10 +53,26 @@ class Roots:
     elementary: Callable[[int], Form]
 
     def __call__(self, form: Form) -> Form:
-        """Rewrites a numerator that is symmetric in the atoms, by the fundamental theorem."""
         axes = list(map(_generator_of, self.atoms))
-        if not form.generators.issuperset(axes):
+        for axis in form.generators.intersection(axes):
+            form = self._lowered(form, axis)
+        return self._symmetrised(form, axes) if form.generators.issuperset(axes) else form
+
+    def _lowered(self, form: Form, axis: Generator) -> Form:
+        """0, if the numerator is a multiple of the polynomial that the atom is a root of."""
+        count, groups = len(self.atoms), grouped(form.top, [axis])
+        degree = int(max(groups, default=(0,))[0])
+        if not count <= degree <= _MAX_COMPARED or len(groups) < 2:
             return form
+        rest = [Form(groups.get((power,), {})) for power in range(degree, -1, -1)]
+        while len(rest) > count:
+            lead = rest.pop(0)
+            for order in range(1, count + 1):
+                rest[order - 1] -= lead * self.elementary(order) * (-1) ** order
+        return form if any(rest) else Form.of(0)
+
+    def _symmetrised(self, form: Form, axes: list[Generator]) -> Form:
+        """Rewrites a numerator that is symmetric in the atoms, by the fundamental theorem."""
         rest, parts = form.top, []
         while rest:
             degrees, coefficient = max(grouped(rest, axes).items(), key=lambda pair: pair[0])
@@ -73,6 +90,90 @@ class Roots:
 def _symmetric(axes: list[Generator], order: int) -> Polynomial:
     subsets = itertools.combinations(axes, order)
     return {frozenset((axis, 1) for axis in subset): poly.UNITY[poly.EMPTY] for subset in subsets}
+
+
+@dataclass
+class IsolatedRoot:
+    """An atom that is `unit` times the one root of a polynomial in an interval."""
+
+    atom: Form
+    unit: Form
+    coefficients: list[Rational]
+    interval: tuple[Rational, Rational]
+    signs: Callable[[Form], SignSet]
+
+    def __call__(self, form: Form) -> Form:
+        """0, if the numerator is linear in the atom, and is solved by a number that is this root."""
+        groups = grouped(form.top, [_generator_of(self.atom)])
+        if groups.keys() != {(0,), (1,)} or len(form.top) > _MAX_COMPARED:
+            return form
+        slope = Form(groups[1,]) * self.unit
+        guess = -Form(groups[0,]) / slope
+        if guess.free or not all(g.is_algebraic for g in guess.generators):
+            return form
+        value = Form.of(0)
+        for coefficient in self.coefficients:
+            value = value * guess + coefficient
+        gaps = (guess - self.interval[0], self.interval[1] - guess)
+        found = value.is_zero and 0 not in self.signs(slope) and all(self.signs(g) == POSITIVE for g in gaps)
+        return Form.of(0) if found else form
+
+
+@dataclass
+class Scores:
+    """The first columns Z of U√Λ, for G = UΛU'. So Z'Z = Λ, and ZZ' = G if no eigenvalue is left out."""
+
+    rows: Rows
+    values: list[Form]
+    square: Callable[[], Rows]
+
+    def __call__(self, form: Form) -> Form:
+        present = poly.generators_of(form.top)
+
+        def whole(lines: Rows) -> list[tuple[int, list[Form]]]:
+            return [(i, line) for i, line in enumerate(lines) if all(a.generators <= present for a in line)]
+
+        count = len(self.rows[0])
+        columns = whole([column for column in transposed(self.rows, count) if any(column)])
+        for (i, left), (j, right) in itertools.combinations_with_replacement(columns, 2):
+            form = _without_sum(form, left, right, self.values[i] * int(i == j))
+        if not any(self.values[count:]):
+            for (i, left), (j, right) in itertools.combinations_with_replacement(whole(self.rows), 2):
+                form = _without_sum(form, left, right, self.square()[i][j])
+        for index, value in enumerate(self.values[:count]):
+            if any(g.kind is Kind.PLAIN and g.term.op == "entry" for g in value.generators & present):
+                form = self._without_eigenvalue(form, index)
+        return form
+
+    def _without_eigenvalue(self, form: Form, index: int) -> Form:
+        """Uses λ z = G z."""
+        column = [row[index] for row in self.rows]
+        for entry, row in zip(column, self.square(), strict=True):
+            product = self.values[index] * entry
+            (lead, weight), *_ = product.top.items()
+            if multiple := _multiples(form.top, lead):
+                image = Form.sum(a * b for a, b in zip(row, column, strict=True))
+                form -= Form(multiple, form.below) * (product - image) / weight
+        return form
+
+
+def _multiples(polynomial: Polynomial, divisor: Monomial) -> Polynomial:
+    """The monomials that a monomial divides, divided by it."""
+    found: Polynomial = {}
+    for monomial, value in polynomial.items():
+        exponents = dict(monomial)
+        if all(exponents.get(generator, 0) >= count > 0 for generator, count in divisor):
+            exponents |= {generator: exponents[generator] - count for generator, count in divisor}
+            found[frozenset(pair for pair in exponents.items() if pair[1])] = value
+    return found
+
+
+def _without_sum(form: Form, left: list[Form], right: list[Form], value: Form) -> Form:
+    """Replaces left · right by its value, wherever all of its monomials occur with one multiplier."""
+    total = Form.sum(a * b for a, b in zip(left, right, strict=True))
+    shares = [set(_multiples(form.top, monomial).items()) for monomial in total.top]
+    common = dict(set.intersection(*shares)) if shares else {}
+    return form - Form(common, form.below) * (total - value) if common else form
 
 
 @dataclass
@@ -95,12 +196,7 @@ class SquareRoot:
 
     def _replace(self, form: Form, i: int, j: int) -> Form:
         (lead,) = (self.root[i][i] * self.root[i][j]).top
-        multiple: Polynomial = {}
-        for monomial, value in form.top.items():
-            exponents = dict(monomial)
-            if all(exponents.get(generator, 0) >= count for generator, count in lead):
-                exponents |= {generator: exponents[generator] - count for generator, count in lead}
-                multiple[frozenset(pair for pair in exponents.items() if pair[1])] = value
+        multiple = _multiples(form.top, lead)
         if not multiple:
             return form
         excess = (

@@ -97,9 +97,7 @@ class SignFinder:
         for generator, exponent in monomial:
             if generator.is_complex:
                 return ANY
-            if generator.is_unit or generator.term.op == "num":
-                if generator.kind is Kind.SINC:
-                    return ANY
+            if generator.is_unit or (generator.kind is Kind.ROOT and generator.term.op == "num"):
                 continue
             if generator.base is not None:
                 vanishes = not ask or 0 in self.of_term(generator.term)

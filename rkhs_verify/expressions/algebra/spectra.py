@@ -5,10 +5,9 @@ What has no closed form becomes atoms, and the identities between them go to `Al
 
 from __future__ import annotations
 
+import itertools
 from functools import cache, partial
 from typing import TYPE_CHECKING
-
-from gmpy2 import mpq
 
 from rkhs_verify.expressions import arrays
 from rkhs_verify.expressions.algebra import linear, powers
@@ -23,9 +22,11 @@ from rkhs_verify.expressions.algebra.elimination import (
     is_diagonal,
     multiplied,
     shifted,
+    transposed,
 )
 from rkhs_verify.expressions.algebra.forms import Form
-from rkhs_verify.expressions.algebra.relations import Roots, SquareRoot
+from rkhs_verify.expressions.algebra.rational_spectra import conjugate_eigenvalues
+from rkhs_verify.expressions.algebra.relations import IsolatedRoot, Roots, Scores, SquareRoot
 from rkhs_verify.expressions.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE
 from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.terms import Term
@@ -132,37 +133,24 @@ def _descending(algebra: Algebra, values: list[Form]) -> list[Form]:
 
 
 def _rational_spectrum(algebra: Algebra, numbers: Rows, unit: Form, atoms: list[Form]) -> list[Form]:
-    """The eigenvalues of a positive multiple of a rational matrix. SymPy's routines here are exact."""
+    """The eigenvalues of a positive multiple of a rational matrix."""
     if any(value != numbers[j][i] for i, row in enumerate(numbers) for j, value in enumerate(row)):
         raise Undecided("eigenvalues needs a symmetric matrix. Check its entries.")
-    from sympy import QQ, ZZ
-    from sympy.polys.densetools import dup_clear_denoms
-    from sympy.polys.factortools import dup_factor_list
-    from sympy.polys.matrices import DomainMatrix
-    from sympy.polys.rootisolation import dup_isolate_real_roots_list
-
-    entries = [[QQ(int(value.numerator), int(value.denominator)) for value in row] for row in numbers]
-    polynomial = DomainMatrix(entries, (len(numbers), len(numbers)), QQ).charpoly()
-    factors = dup_factor_list(dup_clear_denoms(polynomial, QQ, ZZ, convert=True)[1], ZZ)[1]
-    places: list[list[int]] = [[] for _ in factors]
-    position = 0
-    for _, owners in reversed(
-        dup_isolate_real_roots_list([factor for factor, _ in factors], ZZ, strict=True)
-    ):
-        (owner,) = owners
-        places[owner].append(position)
-        position += factors[owner][1]
     values = list(atoms)
-    for (factor, count), starts in zip(factors, places, strict=True):
-        monic = [Form.of(mpq(int(value), int(factor[0]))) for value in factor]
+    for group in conjugate_eigenvalues(numbers):
+        monic = list(map(Form.of, group.coefficients))
         if len(monic) <= 3:
             roots = [root * unit for root in _small_roots(algebra, monic)]
         else:
-            roots = [atoms[start] for start in starts]
+            roots = [atoms[place] for place in group.places]
             elementary = [value * (-unit) ** order for order, value in enumerate(monic)]
             algebra.relations.append(Roots(roots, elementary.__getitem__))
-        for start, root in zip(starts, roots, strict=True):
-            values[start : start + count] = [root] * count
+            for root, interval in zip(roots, group.intervals, strict=True):
+                algebra.relations.append(
+                    IsolatedRoot(root, unit, group.coefficients, interval, algebra.signs_of)
+                )
+        for place, root in zip(group.places, roots, strict=True):
+            values[place : place + group.multiplicity] = [root] * group.multiplicity
     return values
 
 
@@ -203,10 +191,24 @@ def _interpolated_root(algebra: Algebra, matrix: Term) -> Rows:
 
 
 def scores(algebra: Algebra, term: Term) -> Rows:
-    (matrix,), size = term.args, width_of(term.args[0])
-    values = _exact_eigenvalues(algebra, matrix, term.data)
-    columns = [_score(algebra, algebra.arrays.rows(matrix), value) for value in values[: term.data]]
-    return [[column[index] for column in columns] for index in range(size)]
+    (matrix,), count = term.args, term.data
+    values = algebra.arrays.rows(arrays.eigenvalues(matrix))[0]
+    if any(value and value == following for value, following in itertools.pairwise(values[: count + 1])):
+        raise Undecided("A repeated eigenvalue leaves a column of the scores undetermined. Ask for fewer.")
+    with Attempt():
+        exact = _exact_eigenvalues(algebra, matrix, count)[:count]
+        return transposed(
+            [_score(algebra, algebra.arrays.rows(matrix), value) for value in exact], len(values)
+        )
+    rows = [
+        [
+            algebra.opaque(entry) if value else value
+            for entry, value in zip(arrays.items(row), values, strict=False)
+        ]
+        for row in arrays.items(term)
+    ]
+    algebra.relations.append(Scores(rows, values, lambda: algebra.arrays.rows(matrix)))
+    return rows
 
 
 def _score(algebra: Algebra, rows: Rows, value: Form) -> list[Form]:
@@ -215,7 +217,7 @@ def _score(algebra: Algebra, rows: Rows, value: Form) -> list[Form]:
         return [value] * len(rows)
     echelon = eliminate(field, shifted(rows, -value), len(rows))
     if len(echelon.pivots) != len(rows) - 1:
-        raise Undecided("A repeated eigenvalue leaves a column of the scores undetermined. Ask for fewer.")
+        raise Undecided(_NO_FORM)
     vector = echelon.null_vector(field, len(rows))
     signs = field.signs(next(entry for entry in vector if not field.is_zero(entry)))
     if signs not in (POSITIVE, NEGATIVE):

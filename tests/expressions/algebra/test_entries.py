@@ -184,6 +184,33 @@ def test_scores_have_positive_leading_entries_and_refuse_repeats():
         algebra.entries(arrays.scores(SYMMETRIC[2], 2))
 
 
+@pytest.mark.parametrize("term", [BROWNIAN, SYMMETRIC[5]], ids=["rational", "transcendental"])
+def test_scores_with_no_closed_form_still_obey_their_equations(term):
+    algebra, size, values = Algebra(s.signs), term.shape[0], eigenvalues(term)
+    full, partial = arrays.scores(term, size), arrays.scores(term, size - 1)
+    assert algebra.is_zero(full @ transpose(full) - term)
+    assert algebra.is_zero(transpose(full) @ full - arrays.diag(values))
+    assert algebra.is_zero(term @ full - full @ arrays.diag(values))
+    assert algebra.is_zero(of_square("det", term - arrays.entry(values, 1) * identity(size)))
+    assert not algebra.is_zero(partial @ transpose(partial) - term)
+    assert not algebra.is_zero(transpose(full) @ full - term)
+    assert not algebra.is_zero(of_square("det", term + arrays.entry(values, 1) * identity(size)))
+
+
+def test_a_cubic_eigenvalue_is_told_from_its_conjugates():
+    algebra = Algebra(s.signs)
+    for place, value in enumerate(arrays.items(eigenvalues(BROWNIAN))):
+        for step in range(3):
+            formula = 1 / (2 - 2 * cos((2 * step + 1) * PI / 7))
+            assert algebra.is_zero(value - formula) == (step == place)
+            assert not algebra.is_zero(value - formula + TINY)
+
+
+def test_a_markov_kernel_has_a_short_determinant():
+    chain = s.gram(lambda a, b: exp(-s.modulus(a - b)), range(10), strict=True)
+    assert Algebra(s.signs).is_zero(of_square("det", chain) - (1 - exp(-2)) ** 9)
+
+
 def test_structural_operations():
     algebra, base = Algebra(), matrix([[x, 1, 2], [3, y, 4]])
     assert algebra.is_zero(arrays.take(base, [1, 0], [2, 0]) - matrix([[4, 3], [2, x]]))

@@ -61,6 +61,7 @@ IDENTITIES = [
     (s.floor(x + 3), s.floor(x) + 3),
     (logic.where(logic.lt(x, 0), -x, x), modulus(x)),
     (logic.where(logic.lt(n, p), x, y), x),
+    (logic.where(logic.lt(x, y), z, ONE), logic.where(logic.le(0, 2 * (x - y)), ONE, z)),
 ]
 NON_IDENTITIES = [
     (sqrt(x**2), x),
