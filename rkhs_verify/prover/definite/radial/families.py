@@ -8,7 +8,7 @@ from fractions import Fraction
 from rkhs_verify.expressions import scalars
 from rkhs_verify.expressions.calculus import derivative
 from rkhs_verify.expressions.scalars import function
-from rkhs_verify.expressions.terms import ONE, PI, Term, num, subterms
+from rkhs_verify.expressions.terms import ONE, PI, ZERO, Term, num, subterms
 from rkhs_verify.prover.definite.radial.profiles import RADIUS, Finding, Piece, Profile, R, powers_of_r
 from rkhs_verify.prover.definite.setting import Setting, monomials, ratio
 
