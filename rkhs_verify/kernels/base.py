@@ -132,7 +132,11 @@ class Kernel(Described):
     def call(self, *arguments: Value, **keywords: Value) -> Value:
         if keywords or len(arguments) != 2:
             raise InputError("A kernel takes two points, as in k(x, y). For lists, use gram(k, X, Z).")
-        return binding.apply(self.formula, *self.point(arguments[0]), *self.point(arguments[1]))
+        value = binding.apply(self.formula, *self.point(arguments[0]), *self.point(arguments[1]))
+        if value.free and self.bands is not None:
+            # The prover may need this kernel's sections, to bound a member's value by k(x, x).
+            scope.record(KernelInUse(self.term, self))
+        return value
 
     def combine(self, op: str, other: Value, *, reflected: bool) -> Value:
         if is_scalar(other):

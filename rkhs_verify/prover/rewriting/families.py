@@ -40,7 +40,12 @@ def families(rewriter: Rewriter) -> Iterator[tuple[str, Gram]]:
     spaces |= {(L2 if has_l2_metric(k) else k.formula): L2 if has_l2_metric(k) else k for k in kernels}
     for space in spaces.values():
         inside = [each for each in functions if rewriter.knowledge.is_member(each, space)]
-        yield repr(space), _gram(inside, functools.partial(_inner, rewriter, space))
+        gram = _gram(inside, functools.partial(_inner, rewriter, space))
+        yield repr(space), gram
+        expansions: list[Function] = [each for each in inside if isinstance(each, Expansion)]
+        if len(gram) < len(inside) and len(expansions) < len(inside):
+            # An arbitrary member may have crowded out expansions whose products with it are unknown.
+            yield repr(space), _gram(expansions, functools.partial(_inner, rewriter, space))
     for (middle, _, columns), halves in _halves(rewriter, words).items():
         name = "a PSD form" if middle else "Euclidean space"
         yield name, _gram(list(halves), functools.partial(_form, rewriter, middle, columns))

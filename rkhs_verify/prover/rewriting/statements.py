@@ -19,7 +19,7 @@ from rkhs_verify.prover.unknowns import is_plain
 
 # First every matrix stays a letter. Then small ones are written out.
 _LARGEST_WRITTEN_OUT = (1, 40)
-_STRUCTURED = frozenset({"gram", "solve", "pinv", "psd_sqrt", "nonneg"})
+_STRUCTURED = frozenset({"gram", "solve", "pinv", "psd_sqrt", "nonneg", "rank"})
 _MAX_DEPTH = 4
 _INVALID = "A rewriting does not apply here."
 _SECONDS_IF_PLAIN = 3.0

@@ -1,0 +1,84 @@
+"""The meaning of formulas: what is defined, what takes a limit, and what short-circuits."""
+
+import pytest
+
+import rkhs_verify as rv
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "(lambda x: sin(x)/x)(0) == 1",
+        "[(1 - cos(x))/x^2 for x in [0]] == [1/2]",
+        "sample(lambda x: sin(2*x)/x, [0]) == [2]",
+        "Kernel(lambda x, y: sin(x - y)/(x - y))(3, 3) == 1",
+        "1 > 0 or 1/0 > 0",
+        "not (1 < 0 and 1/0 > 0)",
+        "(1 if pi > 3 else sqrt(-1)) == 1",
+        "not member(sin, L2) or norm(sin, L2) > 0",
+        "[1, 2] != [1, 2, 3]",
+        "[*[1, 2], 3][-1] == 3",
+        "[1, 2] + 1 == [2, 3] and 2*[1, 2] == [2, 4]",
+        "matrix([[1, 2], [3, 4]])[:, 1] == [2, 4]",
+        "{i: i^2 for i in range(3)}[2] == 4",
+        "[a + b for a, b in zip([1, 2], [3, 4])] == [4, 6]",
+        "range(0, 1, 1/3) == [0, 1/3, 2/3] and range(3, 0, -2) == [3, 1]",
+        "-2^2 == -4 and 2^3^2 == 512",
+        "sin + cos == (lambda x: cos(x) + sin(x))",
+        "dist((0, 0), (3, 4)) == 5",
+        "Gaussian(1) * Gaussian(1) == Gaussian(1/sqrt(2))",
+    ],
+)
+def test_true(statement):
+    assert rv.prove(statement).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "0*(1/0) == 0",
+        "0/0 == 1",
+        "(lambda x: 1)(1/0) == 1",
+        "len([1/0]) == 1",
+        "[1, sqrt(-1)][0] == 1",
+        "[1, log(0)] != [1]",
+        "{0: 1, 1: 1/0}[0] == 1",
+        "not (1/0 > 0)",
+        "1/0 > 0 or 1 > 0",
+        "any([1 > 0, 1/0 > 0])",
+        "(lambda x: abs(x)/x)(0) == 1",
+        "(lambda x: (x if x != 0 else 0)/x)(0) == 1",
+        "(0*(lambda x: 1/x))(0) == 0",
+        "0*norm(section(Sinc(2), 0), Sinc(1)) == 0",
+        "rank(matrix([[1/0]])) <= 1",
+        "Polynomial(0, 1)(1/0, 0) == 1",
+    ],
+)
+def test_a_dropped_part_that_is_undefined_is_never_proved(statement):
+    assert rv.prove(statement).verdict in ("refuted", "undecided")
+
+
+def test_a_name_fixed_by_at_takes_a_limit_too():
+    assert rv.prove("sin(t)/t == 1", at={"t": 0}).verdict == "proved"
+
+
+def test_a_number_named_gamma_leaves_the_function_callable():
+    assert rv.prove("gamma(gamma) == 2", at={"gamma": 3}).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[1, 2]*[3, 4]", "between two arrays"),
+        ("[1, 2][2]", "past the end"),
+        ("Brownian()(-1, 1)", "outside the domain"),
+        ("9^9^9", "limit"),
+        ("range(10^9)", "limit"),
+        ("(lambda f: f(f))(lambda f: f(f))", "limit"),
+        ("oo + 1", "not a number"),
+        ("Gaussian(1, dims=2)(0, 0)", "Did you mean 'dim'"),
+    ],
+)
+def test_bad_input(text, message):
+    with pytest.raises(rv.InputError, match=message):
+        rv.evaluate(text)

@@ -1,0 +1,96 @@
+import math
+import pickle
+from decimal import Decimal
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+
+import rkhs_verify as rv
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        2.1,
+        "2.1",
+        "21/10",
+        Fraction(21, 10),
+        Decimal("2.1"),
+        np.float64(2.1),
+        np.float32(2.1),
+        np.array(2.1),
+        mpmath.mpf("2.1"),
+        sympy.Rational(21, 10),
+        sympy.Float(2.1),
+    ],
+    ids=repr,
+)
+def test_every_kind_of_number_means_its_decimal(value):
+    assert rv.exact(value) == sympy.Rational(21, 10)
+
+
+def test_binary_takes_the_bits():
+    assert rv.exact(rv.binary(0.1)) == sympy.Rational(3602879701896397, 2**55)
+    assert rv.exact(rv.binary(np.array([0.5, 0.1], dtype=np.float32))[1]) == sympy.Rational(13421773, 2**27)
+
+
+@pytest.mark.parametrize("value", [math.nan, np.array([1, math.nan]), Decimal("NaN"), mpmath.nan, 1j, None])
+def test_what_is_no_real_number_is_refused(value):
+    with pytest.raises(rv.InputError):
+        rv.evaluate(value)
+
+
+def test_the_sinc_gram_matrix_is_exact_in_alpha():
+    gram = rv.exact(rv.gram(rv.Sinc(rv.parameter("alpha")), [0, 2]))
+    (alpha,) = gram.free_symbols
+    off = sympy.sin(2 * alpha) / (2 * sympy.pi)
+    assert gram == sympy.Matrix([[alpha / sympy.pi, off], [off, alpha / sympy.pi]])
+
+
+def test_numpy_arrays_and_ufuncs_build_descriptions():
+    t = rv.parameter("t")
+    energy = np.array([1, 2]) @ (np.float64(2) * rv.sample(lambda x: np.exp(t * x), np.arange(2)))
+    assert float(rv.evaluate(energy, at={t: 1})) == pytest.approx(2 + 4 * math.e)
+
+
+def test_a_sympy_quotient_takes_its_limit():
+    x = sympy.Symbol("x")
+    assert rv.prove(rv.sample(sympy.Lambda(x, sympy.sin(x) / x), [0]) == [1])
+    assert rv.prove(sympy.sin(x) <= x, {x: "[0, 1]"})
+
+
+def test_a_callable_is_traced_once():
+    calls = []
+    values = rv.sample(lambda x: calls.append(x) or rv.where(x > 0, x, -x), [-1, 2, -3])
+    assert rv.prove(values == [1, 2, 3])
+    assert len(calls) == 1
+
+
+@pytest.mark.parametrize("function", [math.sin, lambda x: x if x > 0 else 0])
+def test_a_function_that_needs_floats_says_what_to_use(function):
+    with pytest.raises(rv.InputError, match="could not be traced"):
+        rv.sample(function, [1])
+
+
+def test_a_relation_has_no_truth_value():
+    with pytest.raises(TypeError, match="prove"):
+        bool(rv.pi > 3)
+
+
+def test_a_constant_argument_is_checked_at_once():
+    with pytest.raises(rv.InputError, match="positive"):
+        rv.Sinc(-1)
+
+
+def test_descriptions_pickle_and_print_as_formulas():
+    value = rv.norm(rv.fit(rv.Sinc(rv.parameter("a")), range(3), [1, -2, "1/3"]), rv.L2) ** 2 - 1
+    expected = rv.evaluate(value, at={"a": 2}).value
+    for copy in (pickle.loads(pickle.dumps(value)), rv.formula(repr(value))):
+        assert rv.evaluate(copy, at={"a": 2}).value == expected
+
+
+def test_every_exported_name_exists():
+    assert all(getattr(rv, name) is not None for name in dir(rv))

@@ -1,0 +1,116 @@
+"""Facts that hold for every n are proved in any arrangement, and their false neighbours never are."""
+
+import pytest
+
+import rkhs_verify as rv
+from rkhs_verify.expressions.definitions import Definitions
+from rkhs_verify.expressions.domains import read_domain
+from rkhs_verify.expressions.limits import budget
+from rkhs_verify.prover.claim import Claim, Settings
+from rkhs_verify.prover.general import GeneralProof
+from rkhs_verify.prover.vocabulary import NAMES
+
+LET = Definitions(
+    {
+        "k": "Sinc(alpha)",
+        "P(u)": "project(u, k, Z)",
+        "F(u)": "fit(k, Z, sample(u, Z))",
+        "f(x)": "sin(2*x)/(pi*x)",
+        "G": "gram(k, Z)",
+        "line": "Polynomial(1, 1)",
+    },
+    NAMES,
+)
+MEMBERS = {
+    "alpha": "[2, oo)",
+    "Z": "points()",
+    "g": "members(Sinc(2))",
+    "h": "members(Sinc(2))",
+    "t": "(-oo, oo)",
+}
+VECTORS = {"alpha": "(0, oo)", "Z": "points()", "c": "vectors(len(Z))", "s": "(0, oo)"}
+MATRICES = {"A": "matrices(3, 2)", "b": "vectors(3)", "x": "vectors(2)"}
+
+# A domain, a theorem, and a false statement near it.
+PAIRS = [
+    (MEMBERS, "inner(P(g), h, L2) == inner(g, P(h), L2)", "inner(P(g), h, L2) == inner(g, h, L2)"),
+    (MEMBERS, "inner(g - P(g), P(h), L2) == 0", "inner(g - P(g), h, L2) == 0"),
+    (MEMBERS, "sample(P(g), Z) == sample(g, Z)", "P(g)(t) == g(t)"),
+    (MEMBERS, "P(g)(Z[-1]) == g(Z[-1])", "P(g)(Z[-1]) == g(Z[0])"),
+    (MEMBERS, "P(P(g)) == P(g)", "P(P(g)) == g"),
+    (MEMBERS, "P(2*g + t*h) == 2*P(g) + t*P(h)", "P(2*g + t*h) == 2*P(g) - t*P(h)"),
+    (MEMBERS, "norm(P(g), L2) <= norm(g, L2)", "norm(P(g), L2) <= (1 - 1e-40)*norm(g, L2)"),
+    (MEMBERS, "norm(P(g), L2)^2 < norm(g, L2)^2 + 1e-40", "norm(P(g), L2) < norm(g, L2)"),
+    (MEMBERS, "norm(g - P(g), L2) <= norm(g - P(h), L2)", "norm(g - P(g), L2) <= norm(g - h, L2)"),
+    (
+        MEMBERS,
+        "abs(inner(g, h, L2)) <= norm(g, L2)*norm(h, L2)",
+        "abs(inner(g, h, L2))/norm(g, L2) <= norm(h, L2)",
+    ),
+    (
+        MEMBERS,
+        "norm(g + h, k) <= norm(g, k) + norm(h, k)",
+        "norm(g + h, k) <= norm(g, k) + norm(h, k) - 1e-40",
+    ),
+    (MEMBERS, "g(t)^2 <= k(t, t)*norm(g, L2)^2", "g(t)^2 <= (2/pi - 1e-40)*norm(g, L2)^2"),
+    (MEMBERS, "norm(t*g, L2) == abs(t)*norm(g, L2)", "norm(t*g, L2) == t*norm(g, L2)"),
+    (
+        MEMBERS,
+        "(g(t) - P(g)(t))^2 <= power(k, Z)(t)*norm(g, k)^2",
+        "(g(t) - P(g)(t))^2 <= power(k, Z)(t)*norm(P(g), k)^2",
+    ),
+    (MEMBERS, "power(k, [*Z, 1])(t) <= power(k, Z)(t)", "power(k, [*Z, 1])(t) >= power(k, Z)(t)"),
+    (MEMBERS, "norm(P(f), L2)^2 <= 2/pi", "norm(P(f), L2)^2 <= 2/pi - 1e-40"),
+    (VECTORS, "c @ G @ c >= 0", "c @ G @ c > 0"),
+    (VECTORS, "G @ pinv(G) @ G == G", "G @ pinv(G) @ c == c"),
+    (VECTORS, "pd(G + s*identity(len(Z)))", "pd(G)"),
+    (VECTORS, "rank(G) <= len(Z)", "rank(G) == len(Z)"),
+    (VECTORS, "eigenvalues(G)[-1] >= 0 and det(G) >= 0", "det(G) > 0"),
+    (VECTORS, "trace(G) == len(Z)*alpha/pi", "trace(gram(line, Z)) == len(Z)"),
+    (VECTORS, "psd(gram(Sinc(alpha + s), Z) - G)", "psd(G - gram(Sinc(alpha + s), Z))"),
+    (
+        VECTORS,
+        "sample(F(sin), Z) == sample(sin, Z)",
+        "sample(fit(line, Z, sample(sin, Z)), Z) == sample(sin, Z)",
+    ),
+    (VECTORS, "features(k, Z) @ features(k, Z).T == G", "features(k, Z) == G"),
+    (MATRICES, "pinv(A) == pinv(A.T @ A) @ A.T", "pinv(A) @ A == identity(2)"),
+    (
+        MATRICES,
+        "dot(A @ pinv(A) @ b - b, A @ pinv(A) @ b - b) <= dot(A @ x - b, A @ x - b)",
+        "A @ pinv(A) @ b == b",
+    ),
+]
+
+
+def proved_in_general(statement, domains):
+    """Leaves out the search, which would otherwise hide a wrong proof by refuting first."""
+    claim = Claim(LET.read(statement), {name: read_domain(text, LET.read) for name, text in domains.items()})
+    with budget(20):
+        return GeneralProof(claim, {}, Settings(), {}).attempt().proved
+
+
+@pytest.mark.parametrize(("domains", "theorem", "neighbour"), PAIRS, ids=[pair[1] for pair in PAIRS])
+def test_theorem_is_proved_and_its_neighbour_is_not(domains, theorem, neighbour):
+    assert proved_in_general(theorem, domains)
+    assert not proved_in_general(neighbour, domains)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "norm(g, L2)^2 == norm(F(g), L2)^2 + norm(g - F(g), L2)^2",
+        "norm(F(g), L2) <= norm(g, L2)",
+        "inner(g, section(k, t), L2) == g(t)",
+        "norm(g, k) == norm(g, L2)",
+    ],
+)
+def test_membership_is_checked_on_the_whole_domain(statement):
+    assert proved_in_general(statement, MEMBERS)
+    assert not proved_in_general(statement, MEMBERS | {"alpha": "[2 - 1e-30, oo)"})
+
+
+def test_an_assumption_is_a_hypothesis():
+    domains = {"g": "members(Sinc(1))", "t": "[0, 1]"}
+    assert rv.prove("g(t)^2 <= 1/pi", domains, assume="norm(g, L2) <= 1").verdict == "proved"
+    assert rv.prove("g(t)^2 <= 1/pi", domains, assume="norm(g, L2) <= 2").verdict == "refuted"

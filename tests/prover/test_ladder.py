@@ -1,0 +1,100 @@
+import pickle
+from fractions import Fraction
+
+import pytest
+
+import rkhs_verify as rv
+
+UNPROVABLE = "norm(fit(Sinc(1), Z, y, 1), L2) <= norm(fit(Sinc(1), Z, y), L2)"
+
+
+@pytest.mark.parametrize(
+    ("statement", "domains", "witness"),
+    [
+        ("sqrt(t)^2 == t", {"t": "[-1, 1]"}, {"t": "-1"}),
+        ("1/t - 1/t == 0", {"t": "[-1, 1]"}, {"t": "0"}),
+        ("Sinc(a)(0, 0) == a/pi", {"a": "[0, 1]"}, {"a": "0"}),
+        ("Sinc(a)(0, 0) == a/pi", {"a": [1, -1]}, {"a": "-1"}),
+        ("rank(gram(Sinc(1), Z)) == len(Z)", {"Z": "points()"}, {"Z": "[0, 0]"}),
+        ("len(Z) < 3", {"Z": "points()"}, {"Z": "[0, 0, 0]"}),
+        ("t < 1/3 or t > 2/3", {"t": "(0, 1)"}, {"t": "1/2"}),
+        ("member(g, Sinc(1))", {"g": "members(Sinc(2))"}, {"g": "section(Sinc(2), 0)"}),
+        ("u > t", {"t": "[0, 1]", "u": ["t + 1", "2*t"]}, {"t": "0", "u": "2*0"}),
+    ],
+)
+def test_witnesses_are_simple(statement, domains, witness):
+    result = rv.prove(statement, domains)
+    assert (result.verdict, result.witness) == ("refuted", witness)
+
+
+def test_a_witness_can_be_pasted_back():
+    claim = "norm(fit(Sinc(a), Z, sample(g, Z)), L2) <= norm(g, L2)"
+    result = rv.prove(claim, {"a": "[1, 3]", "Z": "points()", "g": "members(Sinc(2))"})
+    again = rv.prove(claim, at=result.witness)
+    assert (again.verdict, again.lhs, again.rhs) == ("refuted", result.lhs, result.rhs)
+    assert Fraction(result.lhs) > Fraction(result.rhs)
+
+
+def test_sides_are_in_the_order_written_and_show_the_difference():
+    result = rv.prove("pi > pi + 1e-40")
+    assert Fraction(result.lhs) < Fraction(result.rhs)
+
+
+def test_an_unproved_claim_is_supported_with_its_count():
+    result = rv.prove(UNPROVABLE, {"Z": "points()", "y": "vectors(len(Z))"})
+    assert result.verdict == "supported"
+    assert result.cases >= 20
+    with pytest.raises(TypeError, match="no truth value"):
+        bool(result)
+
+
+def test_an_assumption_that_nothing_meets_proves_nothing():
+    result = rv.prove("t > 5", {"t": "[0, 1]"}, assume="t > 2")
+    assert result.verdict == "undecided"
+    assert "assum" in result.reason
+
+
+def test_a_narrow_assumption_is_met():
+    assert rv.prove("t > 1/4", {"t": "[0, 1]"}, assume="abs(t - 0.3217) < 1e-9").verdict == "proved"
+
+
+def test_the_domain_is_split_where_lowering_branches():
+    claim = "norm(section(Sinc(2), 0), Sinc(a) if a >= 2 else L2)^2 == 2/pi"
+    assert rv.prove(claim, {"a": "[1, 3]"}).verdict == "proved"
+
+
+def test_short_lists_are_written_out():
+    claim = "min(Z) <= sum(Z)/len(Z)"
+    assert rv.prove(claim, {"Z": "points(max_size=2)"}).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("statement", "verdict"),
+    [("0.1 + 0.2 == 0.3", "proved"), ("1/3 == 0.333", "refuted"), ("exp(pi) < pi^exp(1)", "undecided")],
+)
+def test_under_mpmath_only_exact_algebra_decides(statement, verdict):
+    assert rv.prove(statement, engine="mpmath").verdict == verdict
+
+
+def test_results_pickle():
+    t = rv.parameter("t")
+    result = rv.prove(t**2 > 0, {t: "[-1, 1]"})
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy == result
+    assert copy.witness[t] == "0"
+
+
+@pytest.mark.parametrize(
+    ("statement", "domains", "message"),
+    [
+        ("alhpa > 0", {"alpha": "[1, 2]"}, "Did you mean 'alpha'"),
+        ("t + 1", {"t": "[1, 2]"}, "must be a statement"),
+        ("t > 0", {"t": "[2, 1]"}, "is empty"),
+        ("t > 0", {"t": "[0, u]", "u": "[1, 2]"}, "Put 'u' first"),
+        ("Sinc(-1)(t, 0) > 0", {"t": "[1, 2]"}, "must be positive"),
+        ("fit(Sinc(t), [0, 1], [1])(0) > 0", {"t": "[1, 2]"}, "sizes 2 and 1 differ"),
+    ],
+)
+def test_bad_input_is_an_error_and_no_verdict(statement, domains, message):
+    with pytest.raises(rv.InputError, match=message):
+        rv.prove(statement, domains)
