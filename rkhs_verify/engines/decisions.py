@@ -21,10 +21,10 @@ from rkhs_verify.engines.common import require_defined
 from rkhs_verify.engines.effort import worth_algebra
 from rkhs_verify.engines.loop import until_settled
 from rkhs_verify.engines.walker import Imprecise, Vector, brief, flatten
-from rkhs_verify.expressions import arrays, logic
+from rkhs_verify.expressions import arrays
 from rkhs_verify.expressions.errors import InvalidValue, Undecided
 from rkhs_verify.expressions.scalars import evidently_nonnegative, evidently_positive
-from rkhs_verify.expressions.terms import ONE, Term
+from rkhs_verify.expressions.terms import ONE, Term, make
 
 Answer = TypeVar("Answer")
 _FIRST_BITS = 64
@@ -50,7 +50,7 @@ def exact_only() -> Iterator[None]:
 def _settle(term: Term, question: Callable[[Evaluator], Answer], bits: int = _FIRST_BITS) -> Answer:
     def attempt(bits: int, last: bool) -> Answer:
         with precision(bits):
-            return question(shared_evaluator(bits))
+            return question(shared_evaluator(bits, term))
 
     return until_settled(attempt, term, bits)
 
@@ -98,8 +98,8 @@ def _by_algebra(statement: Term) -> bool | None:
         condition = _by_algebra(parts[0])
         return None if condition is None else _by_algebra(parts[1 if condition else 2])
     with precision(_FIRST_BITS):
-        rationals = shared_evaluator(_FIRST_BITS).rationals
-        if op != "everywhere" and all(rationals.attempt(part) is not None for part in parts):
+        evaluator = shared_evaluator(_FIRST_BITS, statement)
+        if op != "everywhere" and all(evaluator.rationals.attempt(part) is not None for part in parts):
             return truth(statement)
     return symbolic.truth(statement, _signs_by_form)
 
@@ -165,9 +165,10 @@ def agreement(left: Term, right: Term) -> int:
     Digits count from the size of the sides. If those cannot be told from 0, they count from the largest
     summand, or else from 1.
     """
+    both = make("eq", (left, right))
 
     def attempt(bits: int, last: bool) -> int:
-        evaluator = shared_evaluator(bits)
+        evaluator = shared_evaluator(bits, both)
         first, second = flatten(evaluator.ball(left)), flatten(evaluator.ball(right))
         if not first:
             return MAX_AGREEMENT
@@ -183,7 +184,7 @@ def agreement(left: Term, right: Term) -> int:
             raise Imprecise("The agreement needs more precision.")
         return digits
 
-    return until_settled(attempt, logic.eq(left, right), _AGREEMENT_BITS)
+    return until_settled(attempt, both, _AGREEMENT_BITS)
 
 
 def _stands_out(balls: Vector) -> bool:

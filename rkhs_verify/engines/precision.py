@@ -26,6 +26,7 @@ ENGINES = ("arb", "mpmath")
 # With these, the digits are the correctly rounded ones unless the value is very near a tie.
 _GUARD_BITS = 12
 _SPARE_BITS = 30
+_BITS_TO_BELIEVE_A_ZERO = 400
 _LARGEST_EXACT_ORDER = 48
 _LONGEST_FORMULA = 2000
 _LONGEST_SIMPLE_FORMULA = 80
@@ -37,7 +38,7 @@ def evaluate(term: Term, *, digits: int = 30, engine: str = "arb") -> Enclosure:
     _check(term, digits, engine)
     shape = sizes(term)
     if engine == "mpmath":
-        balls = _settle(partial(_approximate, term), term, digits)
+        balls = _settle(partial(_approximate, term), term, digits, estimated=True)
         read = [readings.read(ball.mid() if ball.mid().is_zero() else ball, digits) for ball in balls]
         return Enclosure(shaped(read, shape), shape, digits, certified=False)
     exact = _rational_entries(term)
@@ -61,7 +62,7 @@ def cross_check(term: Term, digits: int) -> str | None:
     """How the two engines disagree on a value, or `None` if they agree to these digits."""
     _check(term, digits, "arb")
     balls = _settle(partial(_enclose, term), term, digits)
-    others = _settle(partial(_approximate, term), term, digits)
+    others = _settle(partial(_approximate, term), term, digits, estimated=True)
     for index, (ball, other) in enumerate(zip(balls, others, strict=True)):
         if not readings.agree(ball, other, _bits(digits)):
             place = list(divmod(index, sizes(term)[1])) if len(term.shape) == 2 else [index]
@@ -91,8 +92,9 @@ def _bits(digits: int) -> int:
 def _rational_entries(term: Term) -> list[Fraction] | None:
     if factorised_order(term) > _LARGEST_EXACT_ORDER:
         return None
-    with precision(64):
-        exact = Evaluator(64).rationals.attempt(term)
+    evaluator = Evaluator(64)
+    with precision(evaluator.bits):
+        exact = evaluator.rationals.attempt(term)
     return None if exact is None else list(map(to_fraction, flatten(exact)))
 
 
@@ -122,7 +124,7 @@ def _approximate(term: Term, bits: int) -> Vector:
     ]
 
 
-def _settle(balls_at: Callable[[int], Vector], term: Term, digits: int) -> Vector:
+def _settle(balls_at: Callable[[int], Vector], term: Term, digits: int, *, estimated: bool = False) -> Vector:
     """Balls that each have the digits, or else lie within 10^-digits of zero."""
     needed = _bits(digits) + _GUARD_BITS
 
@@ -132,6 +134,10 @@ def _settle(balls_at: Callable[[int], Vector], term: Term, digits: int) -> Vecto
         unclear = [ball for ball, found in zip(balls, accuracy, strict=True) if found is None]
         lacking = needed - min((found for found in accuracy if found is not None), default=needed)
         wide = any(readings.log2_size(ball) > -needed for ball in unclear)
+        # mpmath gives an exact 0 by structure, as a rule, and is too slow to be asked for ever more bits.
+        last = last or (
+            estimated and bits > _BITS_TO_BELIEVE_A_ZERO and all(x.mid().is_zero() for x in unclear)
+        )
         if unclear and (wide or not last):
             raise Imprecise(f"{brief(term)} is too sensitive to enclose.", curable=wide)
         if lacking > 0:

@@ -28,6 +28,7 @@ ARITHMETIC = frozenset({"add", "mul", "div", "pow", "min", "max", "nonneg", "bes
 _EAGER = ARITHMETIC | {"stack", "scale", "outer", "transpose"}
 # A term takes about as much memory as this many numbers.
 _TERM_LOAD = 8
+_SHARING = frozenset({"stack", "entry", "take", "transpose", "guard", "where"})
 
 
 class Imprecise(Undecided):
@@ -110,7 +111,9 @@ class Walker:
                 checkpoint()
                 plain = node.op in ARITHMETIC and not node.shape
                 known[node] = self.scalar(node) if plain else self._operation(node.op)(self, node)
-                self.load += _TERM_LOAD + (math.prod(sizes(node)) if node.shape else 0)
+                self.load += _TERM_LOAD + (
+                    math.prod(sizes(node)) if node.op not in _SHARING and node.shape else 0
+                )
         return known[term]
 
     def keep(self, purpose: str, term: Term, build: Callable[[], Kept]) -> Kept:
@@ -119,8 +122,14 @@ class Walker:
             return self._parent.keep(purpose, term, build)
         if (purpose, term) not in self.kept:
             self.kept[purpose, term] = build()
+            self.load += _TERM_LOAD + math.prod(size for size in term.shape if isinstance(size, int)) // 8
         kept: Kept = self.kept[purpose, term]
         return kept
+
+    def inherit(self, other: Walker, terms: set[Term]) -> None:
+        """Takes over what another walker at the same precision knows about these terms."""
+        self.known.update({term: value for term, value in list(other.known.items()) if term in terms})
+        self.kept.update({key: work for key, work in list(other.kept.items()) if key[1] in terms})
 
     def at(self, variables: Sequence[Term], values: Sequence[Value]) -> Self:
         """A walker for which these variables have these values."""

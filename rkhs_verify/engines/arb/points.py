@@ -6,9 +6,10 @@ The soundness rule: a ball is returned only for a term that is defined, and it c
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import partial
 from typing import ClassVar
 
 from flint import arb, arb_mat
@@ -23,12 +24,15 @@ from rkhs_verify.engines.walker import Imprecise, Rows, Value, Walker, brief, fl
 from rkhs_verify.expressions.errors import Undecided, Undefined
 from rkhs_verify.expressions.limits import OutOfTime
 from rkhs_verify.expressions.scalars import evidently_nonnegative, evidently_nonzero, function
-from rkhs_verify.expressions.terms import Term
+from rkhs_verify.expressions.terms import Term, subterms
 
 ALL_SIGNS = frozenset({-1, 0, 1})
 _BITS_OF_AN_EMPTY_BALL = 1000
 _MAX_POOLED_BITS = 10**9
-_MAX_KEPT_WORK = 200
+_POOL_SIZE = 8
+# A passing question should not evict the work of the larger one that it serves.
+_ALLOWANCE_IN_PASSING = 4
+_pool: dict[int, Evaluator] = {}
 
 
 class Evaluator(Walker):
@@ -48,7 +52,9 @@ class Evaluator(Walker):
 
     def __init__(self, bits: int) -> None:
         super().__init__(bits)
-        self.rationals = Rationals(self.value)
+        # A weak link back, so that large matrices are freed at once.
+        judge = weakref.proxy(self)
+        self.rationals = Rationals(lambda statement: judge.value(statement))
 
     def ball(self, term: Term) -> Value:
         """A finite ball, a list of them or a list of rows; a bool for a statement."""
@@ -149,20 +155,21 @@ class Evaluator(Walker):
         return next(iter(possible))
 
 
-@lru_cache(maxsize=12)
-def _pooled(bits: int) -> Evaluator:
-    return Evaluator(bits)
+def shared_evaluator(bits: int, term: Term | None = None) -> Evaluator:
+    """An evaluator that earlier questions have used, so that one claim's quantities share their work.
 
-
-def shared_evaluator(bits: int) -> Evaluator:
-    """An evaluator that earlier questions have used, so that one claim's quantities share their work."""
-    evaluator = _pooled(bits)
-    if (
-        evaluator.load * (bits + _BITS_OF_AN_EMPTY_BALL) > _MAX_POOLED_BITS
-        or len(evaluator.kept) > _MAX_KEPT_WORK
-    ):
-        _pooled.cache_clear()
-    return _pooled(bits)
+    Once it holds too much, it is replaced by one that remembers only what lies inside `term`.
+    """
+    allowance = _ALLOWANCE_IN_PASSING if term is None else 1
+    old = evaluator = _pool.pop(bits, None) or Evaluator(bits)
+    if old.load * (bits + _BITS_OF_AN_EMPTY_BALL) > allowance * _MAX_POOLED_BITS:
+        evaluator, inside = Evaluator(bits), set(() if term is None else subterms(term))
+        evaluator.inherit(old, inside)
+        evaluator.rationals.inherit(old.rationals, inside)
+    _pool[bits] = evaluator
+    for stale in list(_pool)[:-_POOL_SIZE]:
+        _pool.pop(stale, None)
+    return evaluator
 
 
 def quick_signs(term: Term) -> frozenset[int]:
