@@ -18,7 +18,6 @@ PI_GENERATOR = generator(Kind.POSITIVE, PI)
 IMAGINARY_UNIT = poly.single(generator(Kind.TURN, ONE, poly.constant(-1)), HALF)
 _TRIAL_LIMIT = 2_000
 _LARGEST_POLYGON = 200
-_BOUND_BITS = 256
 
 
 @lru_cache(maxsize=4096)
@@ -123,39 +122,3 @@ def without_polygons(polynomial: Polynomial) -> Polynomial:
                     whole = {m: mpq(1) for j in range(prime) for m in poly.single(root, mpq(j, prime))}
                     reduced = poly.add(reduced, poly.multiply({next(iter(corners)): commonest}, whole), -1)
     return reduced
-
-
-def constant_sign(polynomial: Polynomial) -> int | None:
-    """The sign of a polynomial in π and real roots, if rational bounds on these show it."""
-    bounds = _bounds(polynomial)
-    if bounds is None or bounds[0] <= 0 <= bounds[1]:
-        return None
-    return 1 if bounds[0] > 0 else -1
-
-
-def _bounds(polynomial: Polynomial) -> tuple[Rational, Rational] | None:
-    low = high = mpq(0)
-    for monomial, value in polynomial.items():
-        ends = [value, value]
-        for base, exponent in monomial:
-            if (factor := _power_bounds(base, exponent)) is None:
-                return None
-            ends = [ends[0] * factor[0], ends[1] * factor[1]]
-        low, high = low + min(ends), high + max(ends)
-    return low, high
-
-
-@lru_cache(maxsize=1024)
-def _power_bounds(base: Generator, exponent: Rational) -> tuple[Rational, Rational] | None:
-    one = gmpy2.mpz(1) << _BOUND_BITS
-    bounds = None
-    if base is PI_GENERATOR:
-        nearest = mpq(gmpy2.const_pi(_BOUND_BITS + 8))
-        bounds = nearest - mpq(1, one), nearest + mpq(1, one)
-    elif base.kind is Kind.ROOT and base.base is not None:
-        bounds = _bounds(base.base)
-    count, degree = int(exponent.numerator), int(exponent.denominator)
-    if bounds is None or bounds[0] <= 0 or max(abs(count), degree) > 64:
-        return None
-    low, high = (gmpy2.iroot(end // 1, degree)[0] for end in sorted(b**count * one**degree for b in bounds))
-    return mpq(low, one), mpq(high + 1, one)

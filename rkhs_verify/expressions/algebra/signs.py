@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from rkhs_verify.expressions import scalars
-from rkhs_verify.expressions.algebra.constants import constant_sign
+from rkhs_verify.expressions.algebra.bounds import constant_sign
 from rkhs_verify.expressions.algebra.forms import Form, content
 from rkhs_verify.expressions.algebra.generators import Kind, Monomial, Polynomial
 from rkhs_verify.expressions.algebra.polynomials import single
