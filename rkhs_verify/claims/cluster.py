@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import logging
+import dataclasses
 import pickle
 import threading
 import time
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from rkhs_verify.claims.messages import Call, Reply, Share
 from rkhs_verify.claims.pool import Pool
@@ -31,7 +31,7 @@ class Cluster:
                 "--scheduler needs Dask, which is not installed. Run: pip install 'rkhs-verify[dask]'"
             ) from None
         self._fallback = fallback
-        self._closed = False
+        self._failure: str | None = None
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except Exception as error:
@@ -65,19 +65,19 @@ class Cluster:
         return self
 
     def __exit__(self, *details: object) -> None:
-        self._closed = True
-        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         self._client.close(timeout=_CONNECT_SECONDS)
 
     def run(self, call: Call, seconds: float) -> Reply:
-        """Dask repeats the work of a worker that dies. If the cluster itself fails, the call runs here."""
-        try:
-            future = self._client.submit(_run, pickle.dumps(call), seconds, pure=False)
-            payload = future.result(timeout=min(2 * seconds + _PATIENCE_SECONDS, threading.TIMEOUT_MAX))
-        except Exception:
-            return self._fallback.run(call, seconds)
-        reply: Reply = pickle.loads(payload)
-        return reply
+        """Dask repeats the work of a worker that dies. If the cluster itself fails, calls run here."""
+        if self._failure is None:
+            try:
+                future = self._client.submit(_run, pickle.dumps(call), seconds, pure=False)
+                patience = min(2 * seconds + _PATIENCE_SECONDS, threading.TIMEOUT_MAX)
+                return cast(Reply, pickle.loads(future.result(timeout=patience)))
+            except Exception as error:
+                self._failure = type(error).__name__
+        warning = f"This ran locally, since the Dask cluster stopped answering ({self._failure})."
+        return dataclasses.replace(self._fallback.run(call, seconds), warnings=(warning,))
 
 
 def _own_pool() -> Pool:

@@ -27,6 +27,7 @@ _QUOTED_OR_COMMENT = re.compile(
 )
 _BARE_KEY = re.compile(r"(?<![\w.-])[^\W\d][\w-]*+(?: *+\([\w, ]*+\))?(?=[ \t]*+=)")
 _PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "∞": "inf", "\ufeff": "", "\u200b": ""})
+_FENCE = re.compile(r"^```(?:toml)?[ \t]*$", re.MULTILINE)
 _HEADER = re.compile(r"^\s*?\[\[[ \t]*(claim|value|plot)[ \t]*\]\]", re.MULTILINE)
 _REMEDIES = {
     "overwrite": "Give each key once in an entry, and start each entry with its own header.",
@@ -101,7 +102,6 @@ def decoded(content: bytes) -> str:
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
-        # Guessing a code page could turn one sign of a formula into another.
         line = content.count(b"\n", 0, error.start) + 1
         text = _from_windows(content) if encoding == "utf-8-sig" else ""
         if not text:
@@ -141,8 +141,8 @@ def parsed(text: str) -> dict[str, Any]:
 
 
 def _mended(text: str) -> str:
-    """Strict TOML for what has only one reading: bare Greek names and f(x), curly quotes, odd spaces."""
-    pieces = _QUOTED_OR_COMMENT.split(text)
+    """Strict TOML for what has only one reading: bare α and f(x), curly quotes, odd spaces, fences."""
+    pieces = _QUOTED_OR_COMMENT.split(_FENCE.sub("", text))
     for position, piece in enumerate(pieces):
         if position % 2 == 0:
             plain = re.sub(r"[^\S\n\t]", " ", piece.translate(_PLAIN_SIGNS))

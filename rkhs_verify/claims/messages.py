@@ -25,6 +25,7 @@ class Call:
 class Reply:
     value: Any = None
     error: Exception | None = None
+    warnings: tuple[str, ...] = ()
 
     def result(self) -> Any:
         if self.error is not None:

@@ -12,7 +12,7 @@ from typing import Any
 from rkhs_verify.claims import files
 from rkhs_verify.claims.entries import ClaimEntry, ClaimFile, Entry, PlotEntry, ValueEntry
 from rkhs_verify.expressions.definitions import Definitions, checked_name, split_head
-from rkhs_verify.expressions.descriptions import Expr, operator
+from rkhs_verify.expressions.descriptions import Expr, normal_name, operator
 from rkhs_verify.expressions.domains import read_domain
 from rkhs_verify.expressions.errors import InputError, LimitError, suggestion
 from rkhs_verify.expressions.limits import MAX_DIGITS, MAX_NESTING, check_length
@@ -187,11 +187,11 @@ class _EntryReader:
         return domains
 
     def _expect(self) -> str:
-        expect = _text(self.table, "expect")
-        if expect is not None and expect.lower() not in _EXPECTATIONS:
+        expect = normal_name(str(self.table.get("expect", "supported"))).lower()
+        if expect not in _EXPECTATIONS:
             hint = suggestion(expect, _EXPECTATIONS)
             raise InputError(f"`expect` cannot be '{expect}'.{hint} Use proved, refuted or supported.")
-        return (expect or "supported").lower()
+        return expect
 
     def _claim(self) -> ClaimEntry:
         self._require("that")

@@ -10,7 +10,6 @@ from rkhs_verify.claims import plots
 from rkhs_verify.claims.entries import ClaimEntry, Entry, Options, PlotEntry, ValueEntry
 from rkhs_verify.claims.outcomes import ClaimOutcome, Outcome, ValueOutcome, unsettled
 from rkhs_verify.engines.precision import cross_check
-from rkhs_verify.expressions.conversion import as_expr
 from rkhs_verify.expressions.descriptions import nodes
 from rkhs_verify.expressions.errors import InputError, Undecided, Undefined
 from rkhs_verify.expressions.lowering import unbound_names
@@ -89,7 +88,8 @@ def _decided(entry: ClaimEntry, settings: Settings) -> ClaimOutcome:
 def _computed(entry: ValueEntry, options: Options) -> ValueOutcome:
     if symbols := _symbols(entry, options):
         reason = f"There are no digits while {', '.join(symbols)} has no value. Give one with --at."
-        return _with_closed_form(ValueOutcome(entry=entry, ok=True, reason=reason))
+        shape = preflight.check_value(entry.expression, entry.at, symbols)
+        return _with_closed_form(ValueOutcome(entry=entry, ok=True, reason=reason), len(shape or ()))
     try:
         found = values.compute(entry.expression, entry.at, digits=entry.digits, engine=options.engine)
     except Undefined as error:
@@ -116,7 +116,7 @@ def _computed(entry: ValueEntry, options: Options) -> ValueOutcome:
             reason=audit.reason or outcome.reason,
         )
     if options.exact and outcome.exact is None:
-        outcome = _with_closed_form(outcome)
+        outcome = _with_closed_form(outcome, len(enclosure.shape))
     return _cross_checked(outcome, found.term) if options.cross_check else outcome
 
 
@@ -124,19 +124,14 @@ def _failed(outcome: ValueOutcome, reason: str) -> ValueOutcome:
     return dataclasses.replace(outcome, ok=False, verdict="undecided", reason=reason)
 
 
-def _with_closed_form(outcome: ValueOutcome) -> ValueOutcome:
+def _with_closed_form(outcome: ValueOutcome, dimensions: int) -> ValueOutcome:
+    from rkhs_verify.claims.closed_forms import formula_text
+
     try:
         form = values.exact_form(outcome.entry.expression, outcome.entry.at)
     except Undecided as doubt:
         return _failed(outcome, f"No exact form was found. {doubt}")
-    if len(outcome.enclosure.shape if outcome.enclosure is not None else ()) == 1:
-        form = list(form)
-    try:
-        text = repr(as_expr(form))
-    except InputError:
-        # SymPy has functions that formulas lack.
-        text = str(form)
-    return dataclasses.replace(outcome, exact=text)
+    return dataclasses.replace(outcome, exact=formula_text(form, dimensions))
 
 
 def _cross_checked(outcome: ValueOutcome, term: Term) -> ValueOutcome:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import concurrent.futures
 import contextlib
 import dataclasses
+import importlib
 import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from rkhs_verify.claims import files
+from rkhs_verify.claims.cluster import Cluster
 from rkhs_verify.claims.entries import ClaimFile, Entry, Options
 from rkhs_verify.claims.messages import Call, Reply
 from rkhs_verify.claims.outcomes import Outcome, Report, unsettled
@@ -58,6 +60,8 @@ class Session:
         self._read(Call("rkhs_verify.claims.reading:read_document", ({kind: [table]}, None, Path.cwd())), "")
 
     def _read(self, call: Call, place: str) -> None:
+        # Descriptions need this to unpickle. Now is the time, while the first worker starts.
+        importlib.import_module("rkhs_verify.prover.vocabulary")
         try:
             self.files.append(self._pool.run(call, _READ_SECONDS).result())
         except OutOfTime:
@@ -74,21 +78,18 @@ class Session:
         entries = self._chosen(only)
         observer = observer or Observer()
         self._preflight(entries, observer)
-        run, width = self._pool.run, self._pool.size
+        runner: Pool | Cluster = self._pool
         if self.options.scheduler is not None:
-            from rkhs_verify.claims.cluster import Cluster
-
-            cluster = self._closing.enter_context(Cluster(self.options.scheduler, self._pool))
-            run, width = cluster.run, cluster.size  # type: ignore[assignment]
+            runner = self._closing.enter_context(Cluster(self.options.scheduler, self._pool))
         shared = self.options.jobs > 1 or self.options.scheduler is not None
 
         def outcome_of(entry: Entry) -> Outcome:
             start = time.monotonic()
             call = Call("rkhs_verify.claims.running:run_entry", (entry, self.options), spreads=shared)
-            return _outcome(entry, run(call, self.options.timeout), time.monotonic() - start)
+            return _outcome(entry, runner.run(call, self.options.timeout), time.monotonic() - start)
 
         results = []
-        for outcome in _in_order(outcome_of, entries, width, observer):
+        for outcome in _in_order(outcome_of, entries, runner.size, observer):
             results.append(outcome)
             observer.finished(outcome)
         return Report(results, self.files, self.options, time.monotonic() - self._start)
@@ -120,13 +121,12 @@ class Session:
 
 
 def _outcome(entry: Entry, reply: Reply, seconds: float) -> Outcome:
-    if reply.error is not None:
-        return unsettled(
-            entry, str(reply.error), invalid=isinstance(reply.error, InputError), seconds=seconds
-        )
     outcome: Outcome = reply.value
+    if reply.error is not None:
+        invalid = isinstance(reply.error, InputError)
+        outcome = unsettled(entry, str(reply.error), invalid=invalid, seconds=seconds)
     # The worker's copy of the descriptions would double the memory of every entry.
-    return dataclasses.replace(outcome, entry=entry)
+    return dataclasses.replace(outcome, entry=entry, warnings=[*outcome.warnings, *reply.warnings])
 
 
 def _in_order(

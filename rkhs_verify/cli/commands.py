@@ -1,7 +1,6 @@
 """The commands and their options."""
 
 import contextlib
-import importlib.metadata
 import os
 import signal
 import sys
@@ -44,6 +43,8 @@ At = Annotated[list[str] | None, _option("--at", "NAME=FORMULA", "Fix a name. Re
 
 def _show_version(asked: bool) -> None:
     if asked:
+        import importlib.metadata
+
         print(f"rkhs-verify {importlib.metadata.version('rkhs-verify')}")
         raise typer.Exit
 

@@ -9,13 +9,14 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from rkhs_verify.engines import decisions, precision
+from rkhs_verify.engines import precision
 from rkhs_verify.engines.enclosure import Enclosure
 from rkhs_verify.expressions import arrays, logic
 from rkhs_verify.expressions.errors import InputError, LimitError, Undecided
 from rkhs_verify.expressions.exact_numbers import read_decimal
 from rkhs_verify.expressions.limits import MAX_DIGITS, OutOfTime
 from rkhs_verify.expressions.terms import Shape, Term
+from rkhs_verify.prover.closed import Judge
 from rkhs_verify.prover.results import Result
 
 _PRINTED = re.compile(
@@ -109,10 +110,10 @@ def _between(value: str, radius: str, low: Fraction, high: Fraction) -> bool | N
 
 
 def _judged(term: Term, low: Fraction, high: Fraction, *, exact_only: bool) -> bool:
-    from rkhs_verify.prover.closed import judge
-
-    with decisions.exact_only() if exact_only else contextlib.nullcontext():
-        return judge(logic.conjunction(logic.lt(low, term), logic.lt(term, high)))
+    answer = Judge(exact=exact_only).truth(logic.conjunction(logic.lt(low, term), logic.lt(term, high)))
+    if not isinstance(answer, bool):
+        raise Undecided("The value is not certain to exist.")
+    return answer
 
 
 def _why_open(enclosure: Enclosure, printed: str, low: Fraction, high: Fraction, doubt: Undecided) -> str:
@@ -120,8 +121,8 @@ def _why_open(enclosure: Enclosure, printed: str, low: Fraction, high: Fraction,
         return str(doubt)
     if enclosure.certified:
         return (
-            f"The value cannot be told from a number exactly one unit of the last place from {printed}. "
-            "Print the nearest decimal instead."
+            f"The value may be exactly one unit of the last place from {printed}, so print the nearest "
+            f"decimal instead. {doubt}"
         )
     looks = "agree with" if _between(enclosure.value, "0", low, high) else "differ from"
     return (

@@ -199,10 +199,12 @@ class Progress:
         self._stream = stream
         self._live = stream.isatty()
         self._shown = 0
-        self._next_notice = time.monotonic() + (0.5 if self._live else _FIRST_NOTICE_SECONDS)
+        self._last_notice = time.monotonic()
+        self._noticed: Entry | None = None
 
     def update(self, entry: Entry, position: int, total: int, seconds: float) -> None:
-        if time.monotonic() < self._next_notice:
+        newly_slow = seconds >= _FIRST_NOTICE_SECONDS and entry is not self._noticed
+        if not (self._live or newly_slow or time.monotonic() >= self._last_notice + _NOTICE_SECONDS):
             return
         count = f" ({position} of {total})" if total > 1 else ""
         line = plain(f"Working{count}, {seconds:.0f} s on {entry.name[:200]}", self._stream.encoding)
@@ -211,7 +213,7 @@ class Progress:
             self._shown = self._stream.write(line[: shutil.get_terminal_size().columns - 1])
         else:
             self._stream.write(line + "\n")
-            self._next_notice = time.monotonic() + _NOTICE_SECONDS
+            self._last_notice, self._noticed = time.monotonic(), entry
         self._stream.flush()
 
     def clear(self) -> None:
