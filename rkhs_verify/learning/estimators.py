@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rkhs_verify.expressions import arrays, scalars, scope
 from rkhs_verify.expressions.functions import Function, as_function, combination
-from rkhs_verify.expressions.terms import ONE, ZERO, Size, Term
+from rkhs_verify.expressions.terms import ONE, ZERO, Size, Term, subterms
 from rkhs_verify.expressions.values import Value, as_positive, as_vector, is_numeric, wrong_kind
 from rkhs_verify.expressions.words import word
 from rkhs_verify.kernels.base import Kernel
@@ -107,6 +107,12 @@ def _trace(matrix: Term) -> Term:
     return arrays.of_square("trace", matrix)
 
 
+def _is_regular(kernel: Kernel, points: Term) -> bool:
+    """Whether the form alone shows that the Gram matrix is regular."""
+    written = all(part.op in ("stack", "num") for part in subterms(points))
+    return written and len(set(points.args)) == len(points.args) and kernel.definiteness(refute=False).strict
+
+
 @word()
 def fit(k: Value, X: Value, y: Value, gamma: Value = 0, noise: Value = 1) -> Function:
     """Parametric projection learning: Σ cᵢ k(·, xᵢ) with c = (G + γQ)⁺y.
@@ -122,7 +128,10 @@ def fit_unbiased(k: Value, X: Value, y: Value, noise: Value) -> Function:
     """Projection learning, the unbiased estimator of least variance: c = (GU⁺G)⁺GU⁺y with U = G + Q."""
     learner = Learner.checked(k, X, ONE, noise)
     samples, gram = as_samples(y, learner.points, "fit_unbiased"), learner.gram
-    if learner.noise.shape:
+    if _is_regular(learner.kernel, learner.points):
+        scope.step("The kernel is strictly definite and the points differ, so (GU⁺G)⁺GU⁺ = G⁻¹.")
+        coefficients = arrays.solve(gram, samples)
+    elif learner.noise.shape:
         coefficients = arrays.solve(gram @ learner.solve(gram), gram @ learner.solve(samples))
     else:
         scope.step("Under white noise U = G + Q commutes with G, so (GU⁺G)⁺GU⁺ = G⁺.")

@@ -83,7 +83,7 @@ class Field:
             arrays.take(graph.weights, nodes, list(labels)),
             arrays.take(graph.weights, nodes, nodes),
         )
-        if graph.weights.free or graph.is_rational or not nodes:
+        if not (graph.is_irrational and nodes):
             green = arrays.pinv(arrays.diag(row_sums(inner) + row_sums(links)) - inner)
         else:
             green = _green(inner, row_sums(links))

@@ -72,7 +72,8 @@ class Graph:
         # The weights that are positive on only a part of the domain.
         self.unsure: set[Term] = set()
         self.neighbours = [frozenset(range(self.size))] * self.size
-        self.is_rational = False
+        # Fixed weights that are not all fractions leave exact algebra little to work with.
+        self.is_irrational = not self.weights.free
         if self.radial_points is None:
             self._read_edges()
 
@@ -102,7 +103,7 @@ class Graph:
                         "Make W symmetric, for example as (W + W.T)/2.",
                     )
         self.neighbours = [frozenset(j for j, weight in enumerate(row) if present[weight]) for row in rows]
-        self.is_rational = all(weight.op == "num" for weight in present)
+        self.is_irrational &= any(weight.op != "num" for weight in present)
 
     def _may_be_positive(self, weight: Term, i: int, j: int) -> bool:
         if scalars.evidently_positive(weight):

@@ -19,7 +19,7 @@ from rkhs_verify.expressions.words import WORDS, Word, word
 from rkhs_verify.learning.extrema import least_places
 from rkhs_verify.learning.fields import Field, Labels
 from rkhs_verify.learning.graphs import Graph, named
-from rkhs_verify.learning.symmetry import equal_queries
+from rkhs_verify.learning.symmetry import equal_queries, symmetric_values
 
 # Gains within this factor of the best are compared exactly. It is no ratio that a small graph would hit.
 _NEARLY = Fraction(999_982, 999_983)
@@ -60,6 +60,8 @@ def _field(W: Value, labels: Value, *, for_queries: bool = True) -> Field:
 def harmonic(W: Value, labels: Value) -> Term:
     """The value at every node: its label, or else the weighted mean of its neighbours' values."""
     field = _field(W, labels, for_queries=False)
+    if field.graph.is_irrational:
+        return arrays.stack(symmetric_values(field))
     return arrays.stack([field.value(node) for node in range(field.graph.size)])
 
 
@@ -78,6 +80,8 @@ def expected_risk(W: Value, labels: Value, j: Value) -> Term:
     node = _as_node(j, field.graph, "The queried node")
     if node in field.labels:
         raise InvalidValue(f"Node {node} already has a label. Ask about a node that has none.")
+    if field.graph.is_irrational and node not in field.settled:
+        node = next(group[0] for group in equal_queries(field, field.open_nodes, node) if node in group)
     return field.expected_risk(node)
 
 
@@ -100,8 +104,8 @@ def _best(field: Field) -> list[int]:
     if not varies:
         candidates = _shortlist(field)
     groups = [[node] for node in candidates]
-    if len(groups) > 1 and (varies or not graph.is_rational):
-        groups = equal_queries(graph, labels, candidates)
+    if len(groups) > 1 and (varies or graph.is_irrational):
+        groups = equal_queries(field, candidates)
     if len(groups) == 1:
         return groups[0]
     firsts = [group[0] for group in groups]

@@ -1,4 +1,4 @@
-"""Queries that a labelled graph's symmetry makes equally good. No enclosure can show such a tie.
+"""Values and queries that a labelled graph's symmetry makes equal. No enclosure can show such a tie.
 
 Colour refinement splits the nodes until those of one colour have the same weights to each colour. A harmonic
 field is constant on each colour and follows from those weights. So if singling out j and singling out j'
@@ -10,11 +10,13 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from fractions import Fraction
+from functools import cache
 
-from rkhs_verify.expressions import scalars, scope
+from rkhs_verify.expressions import logic, scalars, scope
 from rkhs_verify.expressions.limits import checkpoint
-from rkhs_verify.expressions.terms import Term
-from rkhs_verify.learning.fields import Labels
+from rkhs_verify.expressions.terms import Term, num
+from rkhs_verify.learning.fields import Field, Labels
 from rkhs_verify.learning.graphs import Graph, coordinates
 
 _MOST_IRRATIONAL_POINTS = 40
@@ -27,12 +29,21 @@ def _squared_distances(points: Term) -> Sequence[Sequence[Hashable]]:
         whole = [[int(x.data * unit) for x in row] for row in rows]
         return [[sum((a - b) ** 2 for a, b in zip(p, q, strict=True)) for q in whole] for p in whole]
 
-    def squared(i: int, j: int) -> Hashable:
-        term = scalars.add(*[(a - b) ** 2 for a, b in zip(rows[min(i, j)], rows[max(i, j)], strict=True)])
-        exact = scope.oracle().rational(term) if len(rows) <= _MOST_IRRATIONAL_POINTS else None
-        return term if exact is None else exact
+    alike: dict[str, Term] = {}
 
-    return [[squared(i, j) for j in range(len(rows))] for i in range(len(rows))]
+    @cache
+    def squared(i: int, j: int) -> Hashable:
+        term = scalars.add(*[(a - b) ** 2 for a, b in zip(rows[i], rows[j], strict=True)])
+        if term.free or len(rows) > _MOST_IRRATIONAL_POINTS:
+            return term
+        # Digits suggest which distances are equal, and the prover confirms it.
+        first = alike.setdefault(scope.oracle().digits(1 + term, 20), term)
+        return first if first is term or scope.holds(logic.eq(first, term)) else term
+
+    return [
+        [None if i == j else squared(min(i, j), max(i, j)) for j in range(len(rows))]
+        for i in range(len(rows))
+    ]
 
 
 class _Refinement:
@@ -64,17 +75,38 @@ class _Refinement:
         return colours
 
 
-def equal_queries(graph: Graph, labels: Labels, candidates: Sequence[int]) -> list[list[int]]:
-    """The candidates in groups. Within a group, the expected risks are equal."""
-    refinement = _Refinement(graph)
-    views = (labels, {node: 1 - label for node, label in labels.items()})
+def _both_ways(labels: Labels) -> tuple[Labels, Labels]:
+    return labels, {node: 1 - label for node, label in labels.items()}
+
+
+def symmetric_values(field: Field) -> list[Term]:
+    """The value at each node, as one term for all the nodes that symmetry gives one value."""
+    refinement = _Refinement(field.graph)
+    colours, swapped = map(refinement.colours, _both_ways(field.labels))
+    mirrored = sorted(colours) == sorted(swapped)
+    values: dict[int, Term] = {}
+    for node, (colour, opposite) in enumerate(zip(colours, swapped, strict=True)):
+        if colour in values:
+            continue
+        if mirrored and node not in field.settled and colour == opposite:
+            values[colour] = num(Fraction(1, 2))
+        elif mirrored and node not in field.settled and opposite in values:
+            values[colour] = 1 - values[opposite]
+        else:
+            values[colour] = field.value(node)
+    return [values[colour] for colour in colours]
+
+
+def equal_queries(field: Field, candidates: Sequence[int], only: int | None = None) -> list[list[int]]:
+    """The candidates in groups of equal expected risk. With `only`, just that node's group is sought."""
+    refinement, views = _Refinement(field.graph), _both_ways(field.labels)
     plain = [refinement.colours(view) for view in views]
     looks = {node: frozenset(colours[node] for colours in plain) for node in candidates}
     alike = Counter(looks.values())
     groups: dict[Hashable, list[int]] = {}
     for node in candidates:
         key: Hashable = node
-        if alike[looks[node]] > 1:
+        if alike[looks[node]] > 1 and (only is None or looks[node] == looks[only]):
             key = frozenset(tuple(sorted(refinement.colours(view, node))) for view in views)
         groups.setdefault(key, []).append(node)
     return list(groups.values())

@@ -51,6 +51,14 @@ def test_fit_unbiased_is_generalised_least_squares(noise):
     assert list(rv.exact(rv.sample(rv.fit_unbiased(LINE, X, list(y), noise), X))) == list(best)
 
 
+def test_fit_unbiased_weights_the_samples_at_a_repeated_point():
+    noise = rv.diag([1, 3, 1])
+    for X, values in (([0, 0, 1], [1.25, 1.25, 3]), ([0, 2, 1], [1, 2, 3])):
+        assert floats(rv.sample(rv.fit_unbiased(rv.Gaussian(1), X, [1, 2, 3], noise), X)) == pytest.approx(
+            values
+        )
+
+
 def test_fit_unbiased_keeps_a_sample_that_has_no_noise():
     assert rv.exact(rv.fit_unbiased(LINE, [0, 1, 2], [0, 1, 0], rv.diag([1, 0, 1]))(1)) == 1
 

@@ -123,6 +123,16 @@ def test_a_symmetry_that_is_off_by_a_hair_is_no_tie():
     assert nodes(rv.best_queries(rv.gram(rv.Gaussian(1), points), ENDS)) == [winner]
 
 
+def test_symmetry_gives_exact_values():
+    line = "gram(Gaussian(1), [*range(10), 10 + e])"
+    claim = rv.formula(
+        f"harmonic({line}, {{0: 0, 10: 1}})[5] == 1/2"
+        f" or expected_risk({line}, {{0: 0, 10: 1}}, 3) == expected_risk({line}, {{0: 0, 10: 1}}, 7)"
+    )
+    assert rv.prove(claim, at={"e": 0}).verdict == "proved"
+    assert rv.prove(claim, at={"e": "1e-40"}).verdict == "refuted"
+
+
 def test_weights_that_underflow_in_floats():
     points = [0, 63, 64, 66, 130, 131, 195]
     W, labels, truth = rv.gram(rv.Gaussian(1), points), {0: 0, 6: 1}, [0, 0, 0, 0, 1, 1, 1]

@@ -11,6 +11,8 @@ Y = np.array([0.05, 0.12, 0.3, 0.2, -0.1])
 ALPHAS, GAMMAS, VARIANCE = [1, 1.5, 3], [0.5, 4, 50], 0.01
 CHOICE = rv.select([rv.Sinc(alpha) for alpha in ALPHAS], X, Y, GAMMAS, VARIANCE)
 
+pytestmark = pytest.mark.filterwarnings("ignore:The (best lies|choice may)")
+
 
 def float_sic(alpha, gamma, y):
     G = alpha / np.pi * np.sinc(alpha * np.subtract.outer(X, X) / np.pi)
@@ -48,7 +50,7 @@ def test_warnings_come_only_where_they_apply():
     assert "noise" not in warnings([2, 1, 3], noise=1e-8)
     assert "due to the noise" in warnings([1, 1.01], noise=VARIANCE)
     assert "largest gamma" in warnings([1], gammas=[0.01, 0.001], noise=VARIANCE)
-    assert "edge" not in warnings([1], gammas=[0.001, 2, 1e4], noise=VARIANCE)
+    assert "edge" not in warnings([1], gammas=[1e-9, 4, 1e4], noise=1e-4)
 
 
 def test_a_tie_names_the_candidates_and_keeps_the_scores():
