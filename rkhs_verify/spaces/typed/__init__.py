@@ -2,35 +2,106 @@
 
 from __future__ import annotations
 
-from rkhs_verify.expressions import scope
+from collections.abc import Callable
+
+from rkhs_verify.expressions import arrays, scope
 from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.functions import Function
-from rkhs_verify.expressions.terms import FALSE, TRUE, Term
+from rkhs_verify.expressions.limits import OutOfTime
+from rkhs_verify.expressions.terms import FALSE, INFINITY, MINUS_INFINITY, ONE, TRUE, ZERO, Term
+from rkhs_verify.expressions.values import point_of
 from rkhs_verify.kernels.base import Kernel
-from rkhs_verify.spaces.members import Space
-from rkhs_verify.spaces.typed.constants import reasoning
-from rkhs_verify.spaces.typed.lebesgue import band_member, in_l2, l2_inner
+from rkhs_verify.spaces.members import Expansion, Space, section_at
+from rkhs_verify.spaces.typed.constants import NoRule, reasoning
+from rkhs_verify.spaces.typed.metrics import metrics
 from rkhs_verify.spaces.typed.pieces import Outside
+from rkhs_verify.spaces.typed.sections import matern_l2_inner, matern_section_member
+
+__all__ = ["formula_inner", "formula_member"]
 
 
 def formula_member(function: Function, space: Space) -> Term:
     """The statement that the function is in the space. Raises `Undecided` if no rule applies."""
-    with reasoning():
-        try:
-            if not isinstance(space, Kernel):
-                in_l2(function.formula())
-                return TRUE
-            if space.bands is not None:
-                return band_member(function.formula(), space.bands)
-        except Outside as reason:
-            scope.step(f"The function is not in {space}: {reason}.")
-            return FALSE
-    raise Undecided(f"No rule decides whether this function is in {space}.")
+    if (known := matern_section_member(function, space)) is not None:
+        return known
+    if isinstance(function, Expansion) and not function.is_section and _sections_are_members(function, space):
+        scope.demand(function.coefficients)
+        return TRUE
+    try:
+        return _by_first_rule(lambda metric, formula: metric.member(formula), space, function)
+    except Outside as reason:
+        scope.step(f"The function is not in {space}: {reason}.")
+        return FALSE
 
 
 def formula_inner(first: Function, second: Function, space: Space) -> Term:
     """The inner product of two functions that are known to be members."""
-    if isinstance(space, Kernel) and space.bands is None:
-        raise Undecided(f"No rule gives this inner product in {space}.")
+    if not isinstance(space, Kernel):
+        with reasoning():
+            if (known := matern_l2_inner(first, second)) is not None:
+                return known
+    for sum_, other in ((first, second), (second, first)):
+        if isinstance(sum_, Expansion) and not sum_.is_section and _sections_are_members(sum_, space):
+            return sum_.coefficients @ _over_sections(sum_, lambda f: formula_inner(f, other, space))  # noqa: B023
+    try:
+        return _by_first_rule(lambda metric, f, g: metric.inner(f, g), space, first, second)
+    except Outside as reason:
+        # Membership was only recorded as a condition, and it fails.
+        raise Undecided(f"The inner product has no value here: {reason}.") from None
+
+
+def _by_first_rule(ask: Callable[..., Term], space: Space, *functions: Function) -> Term:
+    if isinstance(space, Kernel):
+        dim, low, high = space.dim, space.low, space.high
+    else:
+        dim, low, high = max(function.dim or 1 for function in functions), MINUS_INFINITY, INFINITY
+    formulas = [function.formula(dim, low, high) for function in functions]
+    doubts = []
     with reasoning():
-        return l2_inner(first.formula(), second.formula())
+        for metric in metrics(space, dim):
+            try:
+                answer, records = scope.recording(lambda: ask(metric, *formulas))  # noqa: B023
+            except NoRule as doubt:
+                doubts.append(str(doubt))
+            else:
+                scope.record(*records)
+                return answer
+    raise Undecided(f"The function is not understood in {space}. {doubts[0]}")
+
+
+def _for_any_section(function: Expansion, compute: Callable[[Function], Term]) -> Term | None:
+    """The lambda of a section's point that `compute` gives, if one formula serves for every point."""
+    kernel = function.kernel
+    try:
+        found, records = scope.recording(
+            lambda: scope.traced(
+                kernel.dim, lambda *x: compute(section_at(kernel, point_of(x))), kernel.low, kernel.high
+            )
+        )
+    except OutOfTime:
+        raise
+    except Undecided:
+        return None
+    scope.record(*records)
+    return found
+
+
+def _sections_are_members(function: Expansion, space: Space) -> bool:
+    def indicator(section: Function) -> Term:
+        return ONE if scope.holds(formula_member(section, space)) else ZERO
+
+    generic = _for_any_section(function, indicator)
+    if generic is not None and generic.args[0] is ONE:
+        return True
+    return all(
+        indicator(section_at(function.kernel, point)) is ONE for point in arrays.items(function.points)
+    )
+
+
+def _over_sections(function: Expansion, compute: Callable[[Function], Term]) -> Term:
+    generic = _for_any_section(function, compute)
+    if generic is not None:
+        return arrays.sample(generic, function.points)
+    return arrays.stack(
+        [compute(section_at(function.kernel, point)) for point in arrays.items(function.points)]
+    )

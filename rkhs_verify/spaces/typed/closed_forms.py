@@ -12,7 +12,6 @@ from rkhs_verify.spaces.typed.constants import (
     NULL,
     ONE,
     PI,
-    UNIT,
     ZERO,
     Complex,
     NoRule,
@@ -108,7 +107,7 @@ def _of_gaussian(mode: Mode, low: End, high: End) -> Complex:
         return NULL if end is None else (mode.rate * end + Complex(mode.quad * end**2)).exp() * end**power
 
     mass = applied("sqrt", PI) / width * (share(high, 1) - share(low, -1)) / 2
-    moments = [NULL, (centre * mode.rate * Fraction(1, 2)).exp() * mass * UNIT]
+    moments = [NULL, (centre * mode.rate * Fraction(1, 2)).exp() * mass]
     for n in range(mode.power):
         moments.append(
             centre * moments[-1] + (moments[-2] * n - boundary(high, n) + boundary(low, n)) * spread

@@ -1,8 +1,6 @@
-"""L² and the band spaces, which share its metric."""
+"""L², and the band spaces that share its metric."""
 
 from __future__ import annotations
-
-import itertools
 
 from rkhs_verify.expressions import logic, scope
 from rkhs_verify.expressions.algebra import Form
@@ -10,79 +8,82 @@ from rkhs_verify.expressions.terms import FALSE, INFINITY, MINUS_INFINITY, TRUE,
 from rkhs_verify.kernels.bands import covers
 from rkhs_verify.kernels.base import Bands
 from rkhs_verify.spaces.typed.closed_forms import exact_integral
-from rkhs_verify.spaces.typed.constants import PI, ZERO, Complex, NoRule, remembered, zero_statement
-from rkhs_verify.spaces.typed.fourier import Piecewise, decays, transform
+from rkhs_verify.spaces.typed.constants import PI, ZERO, NoRule, remembered, zero_statement
+from rkhs_verify.spaces.typed.ends import check_square_integrable
+from rkhs_verify.spaces.typed.fourier import Piecewise, transform
+from rkhs_verify.spaces.typed.integrals import product_integral
 from rkhs_verify.spaces.typed.intervals import Piece, overlaps
-from rkhs_verify.spaces.typed.mixtures import Mixture
 from rkhs_verify.spaces.typed.pieces import Outside, Typed, analysed
+from rkhs_verify.spaces.typed.smoothness import check_analytic, check_band_limited, check_no_imaginary_period
 
 
-def mixtures(function: Typed) -> Piecewise:
-    if any(piece.content.mixture is None for piece in function.pieces):
-        raise NoRule("The function is not made of polynomials, exponentials, sines and quotients.")
-    return [piece.holding(piece.content.mixture or Mixture()) for piece in function.pieces]
+def on_the_line(formula: Term) -> Typed:
+    return analysed(formula, MINUS_INFINITY, INFINITY)
 
 
 @remembered
 def in_l2(formula: Term) -> Typed:
-    function = analysed(formula, MINUS_INFINITY, INFINITY)
-    for piece in mixtures(function):
-        for end, side in ((piece.low, -1), (piece.high, 1)):
-            if end is None:
-                if not piece.content.only(lambda mode: not decays(mode, side)).is_zero():
-                    raise Outside("it does not decay")
-            elif piece.content.limit(end) is None:
-                raise Outside(f"it has a pole at {end}")
+    """The function, once it is shown to be in L². Raises `Outside` if it is not."""
+    function = on_the_line(formula)
+    check_square_integrable(function.pieces, "the function")
     return function
 
 
 @remembered
 def spectrum(formula: Term) -> Piecewise:
-    function = in_l2(formula)
-    pieces = mixtures(function)
-    if all(not (a.content - b.content) for a, b in itertools.pairwise(pieces)):
-        pieces = [Piece(None, None, pieces[0].content)]
-    return transform(pieces)
-
-
-@remembered
-def support(formula: Term) -> list[Piece[Term]]:
-    function = in_l2(formula)
-    pieces = mixtures(function)
-    for a, b in itertools.pairwise(pieces):
-        if not (a.content - b.content).is_zero():
-            raise Outside(f"it is not analytic at {a.high}")
-        if not (a.content.limit(a.high) - Complex(function.values[a.high])).is_zero():
-            raise Outside(f"it is not continuous at {a.high}")
-    if not pieces[0].content.only(lambda mode: bool(mode.quad)).is_zero():
-        raise Outside("it has a Gaussian factor")
-    halves = [Piece(None, ZERO, False), Piece(ZERO, None, True)]
-    return [
-        each.holding(each.content[0].zero_statement())
-        for each in overlaps(spectrum(formula), halves)
-        if each.content[1]
-    ]
-
-
-def band_member(formula: Term, bands: Bands) -> Term:
-    parts = []
-    for piece in support(formula):
-        if piece.high is None:
-            parts.append(piece.content)
-        elif piece.content is not TRUE:
-            parts.append(
-                logic.disjunction(
-                    piece.content, zero_statement(piece.high - piece.low), covers(bands, [piece.bounds])
-                )
-            )
-    return logic.conjunction(*parts)
+    return transform(in_l2(formula).mixtures())
 
 
 @remembered
 def l2_inner(f: Term, g: Term) -> Term:
-    scope.step("By Plancherel's theorem, the inner product is the integral of the exact spectra's product.")
-    pieces = overlaps(spectrum(f), spectrum(g))
-    return (
-        Form.sum(exact_integral(p.holding(p.content[0] * p.content[1].conjugate())) for p in pieces)
-        / (PI * 2)
-    ).term()
+    first, second = in_l2(f), in_l2(g)
+    try:
+        # Shifted sincs keep their shifts apart in their spectra, but not in partial fractions.
+        if any(piece.content.real_centres() for each in (first, second) for piece in each.mixtures()):
+            pieces = overlaps(spectrum(f), spectrum(g))
+            parts = [exact_integral(p.holding(p.content[0] * p.content[1].conjugate())) for p in pieces]
+            scope.step("By Plancherel's theorem, the L² inner product is an integral of the exact spectra.")
+            return (Form.sum(parts) / (PI * 2)).term()
+    except NoRule:
+        pass
+    scope.step("The L² inner product is the integral of the product, taken piece by piece.")
+    return product_integral(first.pieces, second.pieces)
+
+
+@remembered
+def _support(formula: Term) -> list[Piece[Term]]:
+    """Intervals of ω ≥ 0 on which the spectrum is analytic, each with the statement that it is 0 there."""
+    function = on_the_line(formula)
+    check_analytic(function)
+    check_no_imaginary_period(function)
+    check_band_limited(function)
+    halves = [Piece(None, ZERO, False), Piece(ZERO, None, True)]
+    pieces = [
+        each.holding(each.content[0].zero_statement())
+        for each in overlaps(spectrum(formula), halves)
+        if each.content[1]
+    ]
+    pieces = [piece for piece in pieces if piece.content is not TRUE]
+    if pieces and pieces[-1].high is None and pieces[-1].content is FALSE:
+        raise Outside("its exact spectrum has no end, so it is not band-limited")
+    spans: list[list[Term]] = []
+    for low, high in (piece.bounds for piece in pieces):
+        if spans and spans[-1][1] is low:
+            spans[-1][1] = high
+        else:
+            spans.append([low, high])
+    if spans:
+        shown = " and ".join(f"[{low}, {high}]" for low, high in spans)
+        scope.step(f"The function is continuous and in L², and its exact spectrum has |ω| in {shown}.")
+    return pieces
+
+
+def band_member(formula: Term, bands: Bands) -> Term:
+    """A spectrum that is analytic on an interval, and not 0, has all of that interval in its support."""
+    allowed = []
+    for piece in _support(formula):
+        excuses = [piece.content]
+        if piece.low is not None and piece.high is not None:
+            excuses += [covers(bands, [piece.bounds]), zero_statement(piece.high - piece.low)]
+        allowed.append(logic.disjunction(*[excuse for excuse in excuses if excuse is not FALSE]))
+    return logic.conjunction(*allowed)

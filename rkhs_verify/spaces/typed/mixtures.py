@@ -104,9 +104,8 @@ class Mixture:
             parts += [(Mode(n, p, moved, quad), size * c) for n, p, c in standard(power, centre - step)]
         return Mixture(parts)
 
-    def merged(self) -> Mixture:
-        """The same function, on modes that are known to differ."""
-        distinct: list[Mode] = []
+    def merged(self, distinct: list[Mode]) -> Mixture:
+        """The same function on a list of modes that are known to differ, which is extended as needed."""
         parts = []
         for mode, weight in self:
             checkpoint()
@@ -119,7 +118,7 @@ class Mixture:
     def zero_statement(self) -> Term:
         """The statement that the function is 0 on an interval."""
         statements = []
-        for _, weight in self.merged():
+        for _, weight in self.merged([]):
             statements.append(weight.zero_statement())
             if statements[-1] is FALSE:
                 return FALSE
@@ -130,7 +129,7 @@ class Mixture:
         return statement is TRUE or (statement is not FALSE and scope.choose(statement))
 
     def laurent(self, point: Form) -> Iterator[tuple[int, Complex]]:
-        """The orders and coefficients of the Laurent series at a real point, from the lowest that may occur."""
+        """The orders and coefficients of the Laurent series at a real point, in ascending order."""
         series = []
         for mode, weight in self.shifted(point):
             at_centre = mode.power >= 0 or mode.centre.is_zero()
@@ -155,8 +154,8 @@ class Mixture:
 
 
 def _same_mode(first: Mode, second: Mode) -> bool:
-    if first.power != second.power:
-        return False
+    if first.power != second.power or first == second:
+        return first == second
     statements = []
     for gap in (first.rate - second.rate, first.centre - second.centre, Complex(first.quad - second.quad)):
         statements.append(gap.zero_statement())

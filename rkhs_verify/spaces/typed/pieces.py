@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass
 
-from rkhs_verify.expressions import binding, logic, scalars, scope
+from rkhs_verify.expressions import binding, calculus, logic, scalars, scope
 from rkhs_verify.expressions.algebra import Form
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import FALSE, TRUE, Term, subterms
+from rkhs_verify.spaces.typed.bodies import scalar_body
 from rkhs_verify.spaces.typed.constants import (
     ZERO,
     NoRule,
@@ -21,9 +21,10 @@ from rkhs_verify.spaces.typed.constants import (
     remembered,
     sign,
 )
-from rkhs_verify.spaces.typed.intervals import End, Piece, as_end, inside, sign_chart
+from rkhs_verify.spaces.typed.intervals import End, Piece, as_end, sign_chart
 from rkhs_verify.spaces.typed.mixtures import Mixture
-from rkhs_verify.spaces.typed.reading import read, scalar_body, try_reading, whole_number
+from rkhs_verify.spaces.typed.reading import read, try_reading, whole_number
+from rkhs_verify.spaces.typed.writing import written
 
 _ENTIRE = {"add", "mul", "nonneg", "sin", "cos", "exp", "sinh", "cosh", "tanh", "erf", "sinc"}
 _SCALAR = _ENTIRE | {"abs", "min", "max", "floor", "div", "pow", "sqrt", "log"}
@@ -41,6 +42,23 @@ class Analytic:
     term: Term
     mixture: Mixture | None
 
+    def derivative(self) -> Analytic:
+        if self.mixture is None:
+            slope_term = _plain(calculus.derivative(_plain(self.term), X))
+            return Analytic(slope_term, try_reading(slope_term))
+        slope = self.mixture.derivative()
+        return Analytic(written(slope), slope)
+
+
+def _plain(term: Term) -> Term:
+    """The term without guards, and with sinc as a quotient, whose derivative has no branch."""
+    if X not in term.free or term is X:
+        return term
+    args = [_plain(arg) for arg in term.args[term.op == "guard" :]]
+    if term.op == "sinc":
+        return scalars.function("sin", args[0]) / args[0]
+    return args[0] if term.op == "guard" else binding.rebuild(term, args)
+
 
 @dataclass(frozen=True)
 class Typed:
@@ -49,6 +67,15 @@ class Typed:
     pieces: list[Piece[Analytic]]
     values: dict[Form, Form]
     """Its values at the cuts and at finite ends."""
+
+    def mixtures(self) -> list[Piece[Mixture]]:
+        """Its pieces as mixtures, which are joined if they are all the same."""
+        found = [each.holding(m) for each in self.pieces if (m := each.content.mixture) is not None]
+        if len(found) < len(self.pieces):
+            raise NoRule("The function is not made of polynomials, exponentials, sines and quotients.")
+        if all((each.content - found[0].content).is_zero() for each in found[1:]):
+            return [Piece(found[0].low, found[-1].high, found[0].content)]
+        return found
 
 
 @remembered
@@ -266,7 +293,6 @@ def _is_linear(term: Term) -> bool:
     return slope is not None and not slope.derivative() and not slope.is_zero()
 
 
-@functools.lru_cache(maxsize=256)
 def _has_branch(term: Term) -> bool:
     return any(part.op in ("where", "floor") and X in part.free for part in subterms(term))
 
@@ -281,15 +307,3 @@ def _has_no_pole(original: Term, quotient: Term) -> bool:
     if below is None or mixture is None or below.is_zero():
         return False
     return all(mixture.limit(centre) is not None for centre in mixture.real_centres())
-
-
-def has_pole(piece: Piece[Mixture]) -> bool:
-    """Whether there is a pole in the closed piece."""
-    return any(
-        piece.content.limit(centre) is None
-        and (
-            inside(centre, piece.low, piece.high)
-            or any(end is not None and is_zero(end - centre) for end in (piece.low, piece.high))
-        )
-        for centre in piece.content.real_centres()
-    )

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 
-from rkhs_verify.expressions import arrays, binding, scalars
+from rkhs_verify.expressions import scalars
 from rkhs_verify.expressions.algebra import Form
-from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.term_text import brief
-from rkhs_verify.expressions.terms import Term, subterms
+from rkhs_verify.expressions.terms import Term, num
 from rkhs_verify.spaces.typed.constants import (
     IMAGINARY,
+    ONE,
     UNIT,
     ZERO,
     Complex,
@@ -20,11 +20,13 @@ from rkhs_verify.spaces.typed.constants import (
     algebra,
     is_zero,
     normal,
+    sign,
 )
 from rkhs_verify.spaces.typed.mixtures import Mixture, Mode
 from rkhs_verify.spaces.typed.rational import coefficients, reciprocal
 
 _HALF = Fraction(1, 2)
+_MAX_EXPANDED_POWER = 20
 
 
 def read(term: Term) -> Mixture:
@@ -65,6 +67,8 @@ class _Reader:
             return self(args[0]) * self._inverse(args[1])
         if op == "pow" and (count := whole_number(args[1])) is not None:
             return self(args[0]) ** count if count >= 0 else self._inverse(args[0]) ** -count
+        if op == "pow" and X not in args[0].free and sign(normal(args[0])) > 0:
+            return self._exp(args[1] * scalars.function("log", args[0]), UNIT)
         if op == "exp":
             return self._exp(args[0], UNIT)
         if op in ("cosh", "sinh", "cos", "sin"):
@@ -98,76 +102,37 @@ def whole_number(term: Term) -> int | None:
     return int(value) if value is not None and value.denominator == 1 else None
 
 
-def written(mixture: Mixture) -> Term:
-    """The real part, as a formula. It is undefined at real centres."""
-    parts = []
-    for (power, centre, rate, quad), weight in mixture:
-        offset = normal(X) - centre.real
-        base = Complex(offset, -centre.imag if power >= 0 else centre.imag)
-        top = weight * base ** abs(power) if centre.imag or power >= 0 else weight
-        angle = rate.imag.term() * X
-        wave = top.real.term() * scalars.function("cos", angle) - top.imag.term() * scalars.function(
-            "sin", angle
-        )
-        value = wave * scalars.function("exp", quad.term() * X**2 + rate.real.term() * X)
-        below = offset.term() ** 2 + _square(centre.imag) if centre.imag else offset.term()
-        parts.append(value if power >= 0 else value / below**-power)
-    return scalars.add(*parts)
+def power_sum(term: Term) -> dict[Form, Form] | None:
+    """The weight of each exponent, if the term is a sum of real powers of X for X > 0."""
+    if X not in term.free:
+        return _collected([(ZERO, normal(term))])
+    if term is X:
+        return {ONE: ONE}
+    op, args = term.op, term.args
+    if op == "div":
+        return power_sum(args[0] * args[1] ** -1)
+    if op in ("pow", "sqrt"):
+        exponent = args[1] if op == "pow" else num(_HALF)
+        base = None if X in exponent.free else power_sum(args[0])
+        if base is not None and len(base) == 1:
+            ((power, weight),) = base.items()
+            return {power * normal(exponent): normal(weight.term() ** exponent)}
+        if base is None or not 0 < (count := whole_number(exponent) or 0) < _MAX_EXPANDED_POWER:
+            return None
+        op, args = "mul", args[:1] * count
+    parts = [part for arg in args if op in ("add", "mul") and (part := power_sum(arg)) is not None]
+    if len(parts) < len(args):
+        return None
+    if op == "add":
+        return _collected([pair for part in parts for pair in part.items()])
+    product = parts[0]
+    for part in parts[1:]:
+        product = _collected([(m + n, a * b) for m, a in product.items() for n, b in part.items()])
+    return product
 
 
-def _square(value: Form) -> Term:
-    return (value**2).term()
-
-
-def scalar_body(formula: Term, variables: list[Term]) -> Term:
-    """A lambda's body in these variables, with sums over sections written out."""
-    body = binding.apply(formula, *variables)
-    if any(
-        part.op in ("member_value", "member_inner") and part.free & {*variables} for part in subterms(body)
-    ):
-        raise Undecided(
-            "A formula that contains an arbitrary member has no spectrum. Use linear combinations."
-        )
-    done: dict[Term, Term] = {}
-
-    def scalar(term: Term) -> Term:
-        if term.free.isdisjoint(variables) or not term.args:
-            return term
-        if term not in done:
-            if any(arg.shape for arg in term.args) and term.op in ("entry", "matmul"):
-                done[term] = entry(term)
-            elif any(arg.shape or arg.op == "lambda" for arg in term.args):
-                raise Undecided(f"{brief(term)} is not understood as a function. Write it with scalars.")
-            else:
-                done[term] = binding.rebuild(term, [scalar(arg) for arg in term.args])
-        return done[term]
-
-    def entry(array: Term, *index: int) -> Term:
-        op, args = array.op, array.args
-        if array.free.isdisjoint(variables):
-            return entry(arrays.entry(array, index[0]), *index[1:]) if index else array
-        if op == "entry":
-            return entry(args[0], array.data, *index)
-        if op == "stack":
-            return entry(args[index[0]], *index[1:])
-        if op == "matmul":
-            rows, columns = index[: len(args[0].shape) - 1], index[len(args[0].shape) - 1 :]
-            inner = range(arrays.concrete_size(args[1].shape[0]))
-            return scalars.add(*[entry(args[0], *rows, k) * entry(args[1], k, *columns) for k in inner])
-        if not index:
-            return scalar(array)
-        if op in ("add", "scale"):
-            entries = [entry(arg, *index) if arg.shape else scalar(arg) for arg in args]
-            return scalars.add(*entries) if op == "add" else scalars.mul(*entries)
-        if op in ("gram", "sample"):
-            function = args[0].args[0] if op == "gram" else args[0]
-            points = [point(each, i) for each, i in zip(args[1:], index, strict=True)]
-            return scalar(binding.apply(function, *[value for each in points for value in each]))
-        raise Undecided(f"{brief(array)} is not understood as a function. Write it with scalars.")
-
-    def point(points: Term, index: int) -> list[Term]:
-        if len(points.shape) == 1:
-            return [entry(points, index)]
-        return [entry(points, index, axis) for axis in range(arrays.concrete_size(points.shape[1]))]
-
-    return scalar(body)
+def _collected(pairs: list[tuple[Form, Form]]) -> dict[Form, Form]:
+    weights: dict[Form, Form] = {}
+    for power, weight in pairs:
+        weights[power] = weights.get(power, ZERO) + weight
+    return {power: weight for power, weight in weights.items() if weight}

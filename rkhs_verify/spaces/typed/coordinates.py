@@ -1,0 +1,113 @@
+"""Exact coordinates of a few functions, in a basis that is shown to be linearly independent."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Hashable
+from fractions import Fraction
+
+from rkhs_verify.expressions import arrays, binding, scalars, scope
+from rkhs_verify.expressions.algebra import Form
+from rkhs_verify.expressions.terms import Term, fresh, num
+from rkhs_verify.spaces.typed.bodies import scalar_body
+from rkhs_verify.spaces.typed.constants import NULL, ONE, ZERO, NoRule, normal, sign
+from rkhs_verify.spaces.typed.intervals import ascending
+from rkhs_verify.spaces.typed.mixtures import Mixture, Mode
+from rkhs_verify.spaces.typed.pieces import Typed, analysed
+
+Coordinates = dict[Hashable, Form]
+_MAX_CHECKED_BASIS = 40
+_MODULUS = 1009
+
+
+def coordinates(formulas: list[Term], low: Term, high: Term) -> list[Coordinates]:
+    """Linear relations among the results are exactly those among the functions."""
+    if binding.arity(formulas[0]) > 1:
+        return _by_monomials(formulas, low, high, analytic=False)
+    functions = [analysed(formula, low, high) for formula in formulas]
+    if all(piece.content.mixture is not None for function in functions for piece in function.pieces):
+        return _by_modes(functions)
+    unbroken = all(not function.values for function in functions)
+    return _by_monomials(formulas, low, high, analytic=unbroken)
+
+
+def _by_modes(functions: list[Typed]) -> list[Coordinates]:
+    """The weights of the modes between any two cuts, and the values at the cuts."""
+    cuts: list[Form] = []
+    for cut in ascending([cut for function in functions for cut in function.values]):
+        if not cuts or sign(cut - cuts[-1]):
+            cuts.append(cut)
+    rows: list[Coordinates] = [{cut: _value(function, cut) for cut in cuts} for function in functions]
+    first, last = functions[0].pieces[0].low, functions[0].pieces[-1].high
+    for start in [None] * (first is None) + cuts[: len(cuts) - (last is not None)]:
+        mixtures = [_after(function, start) for function in functions]
+        distinct: list[Mode] = []
+        for row, mixture in zip(rows, mixtures, strict=True):
+            for mode, weight in mixture.merged(distinct):
+                row[start, mode, "real"], row[start, mode, "imaginary"] = weight.real, weight.imag
+    return [{key: value for key, value in row.items() if value} for row in rows]
+
+
+def _after(function: Typed, start: Form | None) -> Mixture:
+    pieces = function.mixtures()
+    reaching = (p for p in pieces if start is None or p.high is None or sign(p.high - start) > 0)
+    return next(reaching).content
+
+
+def _value(function: Typed, point: Form) -> Form:
+    for cut, value in function.values.items():
+        if not sign(cut - point):
+            return value
+    return (_after(function, point).limit(point) or NULL).real
+
+
+def _by_monomials(formulas: list[Term], low: Term, high: Term, *, analytic: bool) -> list[Coordinates]:
+    """Coordinates in the monomials of the normal forms, over one denominator."""
+    variables = [fresh() for _ in range(binding.arity(formulas[0]))]
+    bodies = [scalar_body(formula, variables) for formula in formulas]
+    if not (analytic or all(body.total for body in bodies)):
+        raise NoRule("The function or a feature has singular points that are not understood.")
+    with scope.oracle().ranging(variables, low, high):
+        forms = [normal(body) for body in bodies]
+        for index in range(len(forms)):
+            below = math.prod((factor**count for factor, count in forms[index].denominator), start=ONE)
+            forms = [form * below for form in forms]
+    rows = []
+    for form in forms:
+        if form.denominator:
+            raise NoRule("The features have no common denominator.")
+        row: dict[Term, Form] = {}
+        for weight, factors in form.monomials():
+            powers = sorted((base ** num(count) for base, count in factors), key=lambda power: power.order)
+            key = scalars.mul(*[power for power in powers if not power.free.isdisjoint(variables)])
+            rest = scalars.mul(*[power for power in powers if power.free.isdisjoint(variables)])
+            row[key] = row.get(key, ZERO) + normal(rest) * weight
+        rows.append(row)
+    _check_independent(list(dict.fromkeys(itertools.chain(*rows))), variables, low, high)
+    return [{key: value for key, value in row.items() if value} for row in rows]
+
+
+def _check_independent(basis: list[Term], variables: list[Term], low: Term, high: Term) -> None:
+    """Monomials in the coordinates are independent. For other functions a regular sample matrix proves it."""
+    factors = [factor for key in basis for factor in (key.args if key.op == "mul" else (key,))]
+    if all(
+        f.op == "num"
+        or f in variables
+        or (f.op == "pow" and f.total and f.args[0] in variables and f.args[1].op == "num")
+        for f in factors
+    ):
+        return
+    if len(basis) <= _MAX_CHECKED_BASIS:
+        shares = (Fraction(pow(11, 5 * k + 3, _MODULUS), _MODULUS) for k in itertools.count())
+        points = [{x: _between(low, high, next(shares)) for x in variables} for _ in basis]
+        matrix = arrays.matrix([[binding.substitute(key, point) for key in basis] for point in points])
+        if matrix.total and 0 not in scope.oracle().signs(arrays.of_square("det", matrix)):
+            return
+    raise NoRule("Could not tell which of the function's and the features' parts are linearly independent.")
+
+
+def _between(low: Term, high: Term, share: Fraction) -> Term:
+    if low.op != "oo" and high.op != "oo":
+        return low + (high - low) * share
+    return low + 6 * share if low.op != "oo" else high - 6 * share if high.op != "oo" else num(6 * share - 3)

@@ -1,0 +1,131 @@
+"""Spaces with finitely many features: the span, with the least norm of the coefficients."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from rkhs_verify.expressions import binding, logic, scalars, scope
+from rkhs_verify.expressions.algebra import Form
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.terms import Term, fresh, num
+from rkhs_verify.kernels.base import Kernel
+from rkhs_verify.spaces.typed.constants import (
+    ZERO,
+    NoRule,
+    algebra,
+    is_zero,
+    normal,
+    remembered,
+    signs,
+    zero_statement,
+)
+from rkhs_verify.spaces.typed.coordinates import Coordinates, coordinates
+from rkhs_verify.spaces.typed.pieces import Outside, analysed
+
+_MAX_FOUND_RANK = 16
+_MAX_RESIDUAL_SIZE = 300
+_PIVOTS = [num(Fraction(value)) for value in ("0", "1", "-1", "2", "1/2", "-2", "3", "1/3", "1/4", "3/4")]
+
+
+def feature_space(kernel: Kernel) -> Span | None:
+    """The space of a kernel that states its features."""
+    variables = [fresh() for _ in range(kernel.dim)]
+    with scope.oracle().ranging(variables, kernel.low, kernel.high):
+        features, _ = scope.recording(lambda: kernel.features(variables))
+    if features is None:
+        return None
+    return Span([binding.lambda_(variables, feature) for feature in features], kernel.low, kernel.high)
+
+
+def finite_rank_space(kernel: Kernel) -> Span:
+    """Finds the features of a PSD formula by Cholesky's method, if it leaves exactly 0 after a few steps."""
+    variables, body = binding.opened(kernel.formula)
+    xs, ys = variables[: kernel.dim], variables[kernel.dim :]
+    values = [
+        p
+        for p in _PIVOTS
+        if scope.holds(logic.conjunction(logic.le(kernel.low, p), logic.le(p, kernel.high)))
+    ]
+    pivots = sorted(
+        itertools.product(values[: 10 if kernel.dim < 3 else 3], repeat=min(kernel.dim, 5)),
+        key=lambda p: sum(map(values.index, p)),
+    )
+    features = []
+    with scope.oracle().ranging(variables, kernel.low, kernel.high):
+        residual = normal(body)
+        for pivot in pivots if body.total and kernel.dim <= 5 else []:
+            if (
+                algebra().vanishes(residual)
+                or len(features) > _MAX_FOUND_RANK
+                or residual.size > _MAX_RESIDUAL_SIZE
+            ):
+                break
+            column = _at(residual, ys, pivot)
+            if signs(height := _at(column, xs, pivot)) == {1}:
+                residual -= column * _at(column, xs, ys) / height
+                features.append(binding.lambda_(xs, column.term() / scalars.sqrt(height.term())))
+        if not (body.total and features and algebra().vanishes(residual)):
+            raise NoRule(f"The space of {kernel} is not of a kind that is understood.")
+    return Span(features, kernel.low, kernel.high)
+
+
+def _at(form: Form, variables: list[Term], values: Sequence[Term]) -> Form:
+    return normal(binding.substitute(form.term(), dict(zip(variables, values, strict=True))))
+
+
+@dataclass(frozen=True)
+class Span:
+    features: list[Term]
+    low: Term
+    high: Term
+
+    def member(self, formula: Term) -> Term:
+        if binding.arity(formula) == 1:
+            analysed(formula, self.low, self.high)
+        scope.step("The space is the span of the features, and the function is compared with it exactly.")
+        return _reduced(self.low, self.high, formula, formula, *self.features)[0]
+
+    def inner(self, f: Term, g: Term) -> Term:
+        scope.step("The inner product is the dot product of the least coefficients on the features.")
+        return _reduced(self.low, self.high, f, g, *self.features)[1]
+
+
+@remembered
+def _reduced(low: Term, high: Term, *formulas: Term) -> tuple[Term, Term]:
+    """Whether the first function is in the span of the third onwards, and its product with the second.
+
+    With A the features' coordinates and K = A'A, these are a ∈ range K and a'K⁺b. Elimination gives both.
+    """
+    try:
+        a, b, *features = coordinates(list(formulas), low, high)
+    except Outside as reason:
+        raise NoRule(f"A feature is not understood: {reason}.") from None
+    matrix: dict[Hashable, Coordinates] = {}
+    for feature in features:
+        for key, weight in feature.items():
+            _subtract(matrix.setdefault(key, {}), feature, -weight)
+    products = []
+    while matrix:
+        checkpoint()
+        key, row = matrix.popitem()
+        pivot = row.pop(key, ZERO)
+        if is_zero(pivot):
+            # In a PSD matrix the whole row and column are then 0.
+            for other in matrix.values():
+                other.pop(key, None)
+            continue
+        left, right = a.pop(key, ZERO), b.pop(key, ZERO)
+        products.append(left * right / pivot)
+        _subtract(a, row, left / pivot)
+        _subtract(b, row, right / pivot)
+        for other_key in row:
+            _subtract(matrix[other_key], row, matrix[other_key].pop(key, ZERO) / pivot)
+    return logic.conjunction(*map(zero_statement, a.values())), Form.sum(products).term()
+
+
+def _subtract(target: Coordinates, row: Coordinates, count: Form) -> None:
+    for key, value in row.items():
+        target[key] = target.get(key, ZERO) - value * count

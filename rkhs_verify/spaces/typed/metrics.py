@@ -1,0 +1,116 @@
+"""Which descriptions of a space apply to a kernel, by its mathematics and not its name."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rkhs_verify.expressions import binding, logic, scalars, scope, terms
+from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, TRUE, Term
+from rkhs_verify.kernels.base import Bands, Kernel, Multiple
+from rkhs_verify.kernels.standard import Brownian, Matern
+from rkhs_verify.kernels.typed import Radial
+from rkhs_verify.spaces.members import Space
+from rkhs_verify.spaces.typed.constants import NoRule, X, algebra, normal, remembered, signs
+from rkhs_verify.spaces.typed.finite import feature_space, finite_rank_space
+from rkhs_verify.spaces.typed.lebesgue import band_member, in_l2, l2_inner
+from rkhs_verify.spaces.typed.sections import SectionSpan
+from rkhs_verify.spaces.typed.separable import MaternSpace, Metric, TensorPower
+from rkhs_verify.spaces.typed.sobolev import FractionalSobolev, Sobolev, Wiener, matern_weights
+from rkhs_verify.spaces.typed.stationary import stationary_space
+
+
+@dataclass(frozen=True)
+class Lebesgue:
+    """L², or the part of it with spectrum in these bands."""
+
+    bands: Bands | None = None
+
+    def member(self, formula: Term) -> Term:
+        if self.bands is not None:
+            return band_member(formula, self.bands)
+        in_l2(formula)
+        return TRUE
+
+    def inner(self, f: Term, g: Term) -> Term:
+        return l2_inner(f, g)
+
+
+@dataclass(frozen=True)
+class _Scaled:
+    """A positive multiple of a kernel has the same members."""
+
+    metric: Metric
+    factor: Term
+
+    def member(self, formula: Term) -> Term:
+        return self.metric.member(formula)
+
+    def inner(self, f: Term, g: Term) -> Term:
+        return self.metric.inner(f, g) / self.factor
+
+
+def metrics(space: Space, dim: int) -> Iterator[Metric]:
+    """Descriptions of the space, the most capable first. Each may raise `NoRule` for a function."""
+    if not isinstance(space, Kernel):
+        yield Lebesgue() if dim == 1 else TensorPower(Lebesgue())
+        return
+    if space.bands is not None:
+        yield Lebesgue(space.bands)
+        return
+    if (span := feature_space(space)) is not None:
+        yield span
+    elif isinstance(space, Multiple) and space.theorem and scope.choose(logic.lt(0, space.factor)):
+        yield from (_Scaled(metric, space.factor) for metric in metrics(space.kernels[0], dim))
+    elif isinstance(space, Matern):
+        weights = matern_weights(space)
+        yield MaternSpace(space) if dim > 1 else Sobolev(weights) if weights else FractionalSobolev(space)
+    elif isinstance(space, Brownian):
+        yield Wiener(terms.ONE, space.high)
+    else:
+        for recognise in (_as_wiener, _as_stationary, finite_rank_space):
+            with contextlib.suppress(NoRule):
+                yield recognise(space)
+                break
+    yield SectionSpan(space)
+
+
+def _as_wiener(kernel: Kernel) -> Metric:
+    if kernel.dim == 1 and kernel.low is terms.ZERO and kernel.formula.total:
+        (x, y), body = binding.opened(kernel.formula)
+        inner = terms.ONE if kernel.high is INFINITY else kernel.high
+        factor = normal(binding.apply(kernel.formula, inner, inner) / inner)
+        with scope.oracle().ranging([x, y], kernel.low, kernel.high):
+            if signs(factor) == {1} and algebra().is_zero(
+                body - factor.term() * scalars.extremum("min", x, y)
+            ):
+                return Wiener(factor.term(), kernel.high)
+    raise NoRule("The kernel is not a multiple of min(x, y).")
+
+
+def _as_stationary(kernel: Kernel) -> Metric:
+    if kernel.low is not MINUS_INFINITY or kernel.high is not INFINITY:
+        raise NoRule("The kernel is not defined on the whole line.")
+    if isinstance(kernel, Radial) and kernel.dim == 1:
+        return stationary_space(binding.lambda_([X], binding.apply(kernel.formula, X, terms.ZERO)))
+    profile, peak = _profile(kernel.formula)
+    line = stationary_space(profile)
+    return line if kernel.dim == 1 else _Scaled(TensorPower(line), peak ** (1 - kernel.dim))
+
+
+@remembered
+def _profile(formula: Term) -> tuple[Term, Term]:
+    """φ and φ(0), where the kernel is φ(0)^(1 − dim) Π φ(xᵢ − yᵢ)."""
+    variables, body = binding.opened(formula)
+    dim = len(variables) // 2
+    profile = binding.lambda_([X], binding.apply(formula, X, *[terms.ZERO] * (2 * dim - 1)))
+    peak = binding.apply(profile, terms.ZERO)
+    factors = [binding.apply(profile, x - y) for x, y in zip(variables[:dim], variables[dim:], strict=True)]
+    with scope.oracle().ranging(variables, MINUS_INFINITY, INFINITY):
+        if dim == 1 and algebra().is_zero(body - factors[0]):
+            return profile, peak
+        product = scalars.mul(*factors)
+        if dim > 1 and signs(normal(peak)) == {1} and algebra().is_zero(body * peak ** (dim - 1) - product):
+            return profile, peak
+    raise NoRule("The kernel is not a function of x − y, or a product of one for each coordinate.")

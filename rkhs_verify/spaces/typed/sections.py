@@ -1,0 +1,113 @@
+"""Sections that need no transform: those of Matérn kernels, and those spelt out in a formula."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+from rkhs_verify.expressions import binding, logic, scalars, scope, terms
+from rkhs_verify.expressions.functions import Function
+from rkhs_verify.expressions.terms import FALSE, TRUE, Term, fresh, subterms
+from rkhs_verify.kernels.base import Kernel
+from rkhs_verify.kernels.standard import Gaussian, Matern
+from rkhs_verify.spaces.members import Expansion, Space
+from rkhs_verify.spaces.typed.bodies import scalar_body
+from rkhs_verify.spaces.typed.constants import NoRule, algebra, normal
+from rkhs_verify.spaces.typed.sobolev import matern_level, matern_rate
+
+_MAX_CANDIDATES = 64
+
+
+def matern_section_member(function: Function, space: Space) -> Term | None:
+    """A Matérn section's spectrum is |ω|^(−2ν − dim) far out, to within constants."""
+    if not (isinstance(function, Expansion) and function.is_section and isinstance(function.kernel, Matern)):
+        return None
+    if isinstance(space, Matern):
+        scope.step("By the spectra, a Matérn section of order ν lies in the Matérn spaces of order below 2ν.")
+        return logic.lt(space.nu, 2 * function.kernel.nu)
+    if not isinstance(space, Kernel):
+        return TRUE
+    if isinstance(space, Gaussian) or space.bands is not None:
+        scope.step(f"A Matérn section's spectrum falls like a power, too slowly for {space}.")
+        return FALSE
+    return None
+
+
+def matern_l2_inner(f: Function, g: Function) -> Term | None:
+    """Two Matérn spectra with one rate multiply to a third."""
+    if not (isinstance(f, Expansion) and isinstance(g, Expansion)):
+        return None
+    first, second = f.kernel, g.kernel
+    if not (isinstance(first, Matern) and isinstance(second, Matern)):
+        return None
+    rate, dim = matern_rate(first), first.dim
+    if not algebra().is_zero(rate - matern_rate(second)):
+        return None
+    nu = first.nu + second.nu + Fraction(dim, 2)
+    level = (
+        matern_level(first.nu, rate, dim) * matern_level(second.nu, rate, dim) / matern_level(nu, rate, dim)
+    )
+    convolution = Matern(nu, normal(scalars.sqrt(2 * nu) / rate).term(), dim)
+    scope.step(f"By Plancherel's theorem, the sections' inner products are a multiple of {convolution}.")
+    return normal(level).term() * (f.coefficients @ (convolution.gram(f.points, g.points) @ g.coefficients))
+
+
+@dataclass(frozen=True)
+class SectionSpan:
+    """The part of any kernel's space that formulas such as k(x, 0) − 2 k(x, 1) reach."""
+
+    kernel: Kernel
+
+    def member(self, formula: Term) -> Term:
+        self._sections(formula)
+        scope.step(f"The function is a combination of sections of {self.kernel}.")
+        return TRUE
+
+    def inner(self, f: Term, g: Term) -> Term:
+        for sections, other in ((f, g), (g, f)):
+            try:
+                found = self._sections(sections)
+            except NoRule:
+                continue
+            scope.step(f"The reproducing property of {self.kernel} turns inner products into samples.")
+            return scalars.add(*[weight * binding.apply(other, *centre) for weight, centre in found])
+        raise NoRule(f"No rule gives this inner product in {self.kernel}.")
+
+    def _sections(self, formula: Term) -> list[tuple[Term, tuple[Term, ...]]]:
+        kernel, variables = self.kernel, [fresh() for _ in range(self.kernel.dim)]
+        with scope.oracle().ranging(variables, kernel.low, kernel.high):
+            return self._split(scalar_body(formula, variables), variables)
+
+    def _split(self, term: Term, variables: list[Term]) -> list[tuple[Term, tuple[Term, ...]]]:
+        if term is terms.ZERO:
+            return []
+        for centre in itertools.islice(self._candidates(term, variables), _MAX_CANDIDATES):
+            section = binding.apply(self.kernel.formula, *variables, *centre)
+            if term is section or (term.total and section.total and algebra().is_zero(term - section)):
+                return [(terms.ONE, centre)]
+        if term.op == "add":
+            return [found for arg in term.args for found in self._split(arg, variables)]
+        fixed = [arg for arg in term.args if arg.total and arg.free.isdisjoint(variables)]
+        if term.op == "mul" and fixed:
+            rest = scalars.mul(*[arg for arg in term.args if arg not in fixed])
+            return [(scalars.mul(*fixed, weight), at) for weight, at in self._split(rest, variables)]
+        raise NoRule(
+            f"No rule decides whether this function is in {self.kernel}. Build it from section(k, a)."
+        )
+
+    def _candidates(self, term: Term, variables: list[Term]) -> Iterator[tuple[Term, ...]]:
+        """Points of the domain, from the constants that stand beside each coordinate."""
+        axes = []
+        for x in variables:
+            beside = [arg for part in subterms(term) if x in part.args for arg in part.args]
+            constants = [
+                arg for arg in beside if arg.total and not arg.shape and arg.free.isdisjoint(variables)
+            ]
+            values = dict.fromkeys([*[-c for c in constants], *constants, terms.ZERO, terms.ONE])
+            axes.append([value for value in values if scope.holds(self._inside(value))])
+        return itertools.product(*axes)
+
+    def _inside(self, value: Term) -> Term:
+        return logic.conjunction(logic.le(self.kernel.low, value), logic.le(value, self.kernel.high))

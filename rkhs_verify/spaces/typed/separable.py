@@ -1,0 +1,130 @@
+"""Sums of products of functions of one coordinate each, in spaces of several dimensions."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from rkhs_verify.expressions import binding, scalars, scope, terms
+from rkhs_verify.expressions.terms import TRUE, Term, fresh, num
+from rkhs_verify.kernels.standard import Matern
+from rkhs_verify.spaces.typed.bodies import scalar_body
+from rkhs_verify.spaces.typed.constants import NoRule, normal
+from rkhs_verify.spaces.typed.lebesgue import on_the_line
+from rkhs_verify.spaces.typed.pieces import Outside
+from rkhs_verify.spaces.typed.sobolev import derivative_inner, matern_weights, sobolev_member
+
+_MAX_PRODUCTS = 200
+
+
+class Metric(Protocol):
+    """A space, as it is asked about lambdas."""
+
+    def member(self, formula: Term) -> Term:
+        """The statement of membership. It may raise `Outside` in place of false."""
+
+    def inner(self, f: Term, g: Term) -> Term:
+        """The inner product of two members."""
+
+
+def _products(formula: Term) -> list[list[Term]]:
+    """For each summand, one lambda a coordinate."""
+    variables = [fresh() for _ in range(binding.arity(formula))]
+    rows = []
+    with scope.oracle().ranging(variables, terms.MINUS_INFINITY, terms.INFINITY):
+        for factors in _expanded(scalar_body(formula, variables), variables):
+            axes = [next((i for i, x in enumerate(variables) if x in factor.free), 0) for factor in factors]
+            shares = [
+                [f for f, axis in zip(factors, axes, strict=True) if axis == i] for i in range(len(variables))
+            ]
+            rows.append(
+                [binding.lambda_([x], scalars.mul(*s)) for x, s in zip(variables, shares, strict=True)]
+            )
+    return rows
+
+
+def _expanded(term: Term, variables: list[Term]) -> list[list[Term]]:
+    """Summands as lists of factors, which together are defined exactly where the term is."""
+    op, args = term.op, term.args
+    if len(term.free.intersection(variables)) <= 1:
+        return [[term]]
+    if op in ("add", "nonneg"):
+        return [product for arg in args for product in _expanded(arg, variables)]
+    if op == "div" and args[1].free.isdisjoint(variables):
+        return _expanded(args[0] * (1 / args[1]), variables)
+    count = args[1].rational if op == "pow" else None
+    if count is not None and count.denominator == 1 and 0 < count < _MAX_PRODUCTS:
+        op, args = "mul", args[:1] * int(count)
+    if op == "mul":
+        sums = [_expanded(arg, variables) for arg in args]
+        if math.prod(map(len, sums)) <= _MAX_PRODUCTS:
+            return [[factor for each in chosen for factor in each] for chosen in itertools.product(*sums)]
+    if op == "exp":
+        exponents = [scalars.mul(*factors) for factors in _expanded(args[0], variables)]
+        if all(len(exponent.free.intersection(variables)) <= 1 for exponent in exponents):
+            return [[scalars.function("exp", exponent) for exponent in exponents]]
+    raise NoRule("In several dimensions, write the function as a sum of products of one coordinate each.")
+
+
+def _all_members(products: list[list[Term]], member: Callable[[Term], Term]) -> None:
+    """Raises `NoRule` unless every factor is a member, or `Outside` if that rules out the whole."""
+    for factors in products:
+        for factor in factors:
+            try:
+                if not scope.choose(member(factor)):
+                    raise Outside("one of its factors is not in the space of its coordinate")
+            except Outside:
+                if len(products) == 1 and all(map(_is_nonzero, factors)):
+                    raise
+                raise NoRule("A factor of the function is outside the space, but it may cancel.") from None
+
+
+def _is_nonzero(factor: Term) -> bool:
+    return not all(piece.content.is_zero() for piece in on_the_line(factor).mixtures())
+
+
+@dataclass(frozen=True)
+class TensorPower:
+    """The space of Π k(xᵢ, yᵢ), or L² in several dimensions."""
+
+    line: Metric
+
+    def member(self, formula: Term) -> Term:
+        _all_members(_products(formula), self.line.member)
+        return TRUE
+
+    def inner(self, f: Term, g: Term) -> Term:
+        scope.step("The space is a tensor product, so inner products multiply across the coordinates.")
+        pairs = itertools.product(_products(f), _products(g))
+        return scalars.add(*[scalars.mul(*map(self.line.inner, first, second)) for first, second in pairs])
+
+
+@dataclass(frozen=True)
+class MaternSpace:
+    """A product is in the Sobolev space of order ν + dim/2 exactly when each of its factors is."""
+
+    kernel: Matern
+
+    def member(self, formula: Term) -> Term:
+        nu = self.kernel.nu + num(self.kernel.dim - 1) / 2
+        _all_members(_products(formula), lambda factor: sobolev_member(factor, nu))
+        return TRUE
+
+    def inner(self, f: Term, g: Term) -> Term:
+        weights, dim = matern_weights(self.kernel), self.kernel.dim
+        if weights is None or math.comb(len(weights) + dim, dim) > _MAX_PRODUCTS:
+            raise NoRule("In several dimensions, a Matérn norm is only computed for a small whole ν + dim/2.")
+        scope.step("1/S is a polynomial in |ω|², so the inner product is a sum of integrals of derivatives.")
+        parts = []
+        for first, second in itertools.product(_products(f), _products(g)):
+            for order, weight in enumerate(weights):
+                for axes in itertools.combinations_with_replacement(range(dim), order):
+                    counts = Counter(axes)
+                    ways = math.factorial(order) // math.prod(map(math.factorial, counts.values()))
+                    integrals = [derivative_inner(first[i], second[i], counts[i]) for i in range(dim)]
+                    parts.append(scalars.mul(num(ways), weight, *integrals))
+        return normal(scalars.add(*parts)).term()

@@ -1,0 +1,169 @@
+"""The Matérn and Brownian spaces, whose norms are integrals of derivatives."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+from rkhs_verify.expressions import logic, scalars, scope, terms
+from rkhs_verify.expressions.scalars import function
+from rkhs_verify.expressions.terms import TRUE, Term
+from rkhs_verify.kernels.standard import Matern
+from rkhs_verify.spaces.typed.constants import ZERO, NoRule, X, is_zero, normal, remembered
+from rkhs_verify.spaces.typed.ends import check_square_integrable
+from rkhs_verify.spaces.typed.integrals import numerical, product_integral
+from rkhs_verify.spaces.typed.intervals import Piece, overlaps
+from rkhs_verify.spaces.typed.lebesgue import in_l2, on_the_line, spectrum
+from rkhs_verify.spaces.typed.pieces import Analytic, Outside, analysed
+from rkhs_verify.spaces.typed.reading import whole_number
+from rkhs_verify.spaces.typed.smoothness import check_continuous, derivatives, first_jump
+from rkhs_verify.spaces.typed.writing import written
+
+_HALF = Fraction(1, 2)
+_MAX_ORDER = 60
+_MAX_ORDER_WITHOUT_MIXTURES = 8
+
+
+def matern_level(nu: Term, rate: Term, dim: int) -> Term:
+    """The C in the spectrum C/(rate² + |ω|²)^(ν + dim/2) of a Matérn kernel."""
+    ratio = function("gamma", nu + Fraction(dim, 2)) / function("gamma", nu)
+    return (2 * scalars.sqrt(terms.PI)) ** dim * ratio * rate ** (2 * nu)
+
+
+def matern_rate(kernel: Matern) -> Term:
+    return scalars.sqrt(2 * kernel.nu) / kernel.scale
+
+
+def matern_weights(kernel: Matern) -> list[Term] | None:
+    """The coefficients of 1/S as a polynomial in |ω|², if it is one."""
+    order = whole_number(kernel.nu + Fraction(kernel.dim, 2))
+    if order is None or order > _MAX_ORDER:
+        return None
+    rate = matern_rate(kernel)
+    level = matern_level(kernel.nu, rate, kernel.dim)
+    return [normal(math.comb(order, k) * rate ** (2 * (order - k)) / level).term() for k in range(order + 1)]
+
+
+@remembered
+def sobolev_member(formula: Term, nu: Term) -> Term:
+    """Whether the function is continuous and in the Sobolev space of order ν + 1/2."""
+    check_continuous(on_the_line(formula))
+    typed = in_l2(formula)
+    pieces = typed.pieces
+    plain = all(piece.content.mixture is not None for piece in pieces)
+    if plain and len(typed.mixtures()) == 1:
+        scope.step("The function is smooth, and all its derivatives are in L².")
+        return TRUE
+    for order in range(1, _MAX_ORDER if plain else _MAX_ORDER_WITHOUT_MIXTURES):
+        pieces = derivatives(pieces)
+        try:
+            check_square_integrable(pieces, f"its derivative of order {order}")
+        except Outside:
+            if scope.choose(logic.le(order - _HALF, nu)):
+                raise
+            raise NoRule(
+                "The function's smoothness lies between two whole orders. Try ν = n + 1/2."
+            ) from None
+        if scope.holds(logic.le(nu, order - _HALF)):
+            scope.step(f"Its derivatives up to order {order} are in L², and the lower ones are continuous.")
+            return TRUE
+        try:
+            cut = first_jump(pieces)
+        except NoRule:
+            if scope.holds(logic.le(order + _HALF, nu)):
+                check_square_integrable(derivatives(pieces), f"its derivative of order {order + 1}")
+            raise
+        if cut is not None:
+            if not (plain or scope.holds(logic.le(order, nu))):
+                _check_piecewise_smooth(derivatives(pieces))
+            scope.step(f"Its derivative of order {order} jumps at {cut}, so membership needs ν < {order}.")
+            return logic.lt(nu, order)
+    raise NoRule("The function has too many derivatives to check. Try a smaller ν.")
+
+
+def _check_piecewise_smooth(next_derivative: list[Piece[Analytic]]) -> None:
+    try:
+        check_square_integrable(next_derivative, "a derivative")
+    except Outside:
+        raise NoRule("The function's smoothness lies between two whole orders. Try ν = n + 1/2.") from None
+
+
+@remembered
+def derivative_inner(f: Term, g: Term, order: int) -> Term:
+    """The integral over the line of the product of two derivatives."""
+    first, second = on_the_line(f).pieces, on_the_line(g).pieces
+    for _ in range(order):
+        first, second = derivatives(first), derivatives(second)
+    return product_integral(first, second)
+
+
+@dataclass(frozen=True)
+class Sobolev:
+    """The space of a stationary kernel whose 1/S is the polynomial in ω² with these coefficients."""
+
+    weights: list[Term]
+
+    def member(self, formula: Term) -> Term:
+        return sobolev_member(formula, terms.num(len(self.weights) - 1 - _HALF))
+
+    def inner(self, f: Term, g: Term) -> Term:
+        scope.step("1/S is a polynomial in ω², so (1/2π) ∫ F Ḡ/S is a sum of integrals of derivatives.")
+        parts = [weight * derivative_inner(f, g, order) for order, weight in enumerate(self.weights)]
+        return normal(scalars.add(*parts)).term()
+
+
+@dataclass(frozen=True)
+class FractionalSobolev:
+    """The space of a Matérn kernel of any order."""
+
+    kernel: Matern
+
+    def member(self, formula: Term) -> Term:
+        return sobolev_member(formula, self.kernel.nu)
+
+    def inner(self, f: Term, g: Term) -> Term:
+        nu, rate = self.kernel.nu, matern_rate(self.kernel)
+        weight = (rate**2 + X**2) ** (nu + _HALF)
+        parts = []
+        for both in overlaps(list(overlaps(spectrum(f), spectrum(g))), _HALVES):
+            (first, second), positive = both.content
+            if positive and (product := first * second.conjugate()):
+                parts.append(numerical(both.holding(written(product) * weight)))
+        scope.step("The inner product is (1/2π) ∫ F Ḡ/S, with exact spectra.")
+        return scalars.add(*parts) / (terms.PI * matern_level(nu, rate, 1))
+
+
+_HALVES = [Piece(None, ZERO, False), Piece(ZERO, None, True)]
+
+
+@dataclass(frozen=True)
+class Wiener:
+    """The space of factor · min(x, y), between 0 and `high`."""
+
+    factor: Term
+    high: Term
+
+    def member(self, formula: Term) -> Term:
+        return _wiener_member(formula, self.high)
+
+    def inner(self, f: Term, g: Term) -> Term:
+        return _wiener_inner(f, g, self.high) / self.factor
+
+
+@remembered
+def _wiener_member(formula: Term, high: Term) -> Term:
+    typed = analysed(formula, terms.ZERO, high)
+    if not is_zero(typed.values[ZERO]):
+        raise Outside("it is not 0 at 0")
+    check_continuous(typed)
+    check_square_integrable(derivatives(typed.pieces), "its derivative")
+    scope.step("The function is 0 at 0, continuous and piecewise analytic, and its derivative is in L².")
+    return TRUE
+
+
+@remembered
+def _wiener_inner(f: Term, g: Term, high: Term) -> Term:
+    scope.step("The Brownian inner product is ∫ f′g′.")
+    first, second = (derivatives(analysed(formula, terms.ZERO, high).pieces) for formula in (f, g))
+    return product_integral(first, second)
