@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from rkhs_verify.engines import decisions
 from rkhs_verify.expressions import binding, logic, scope
@@ -18,6 +19,9 @@ from rkhs_verify.prover.oracle import ProverOracle
 from rkhs_verify.prover.region import Region, Span
 from rkhs_verify.prover.rewriting import has_structure, rewrite
 
+if TYPE_CHECKING:
+    from rkhs_verify.prover.boxes import Settled
+
 ENOUGH_AGREEMENT = 50
 _TRUE_SIGNS = {"eq": {0}, "lt": {1}, "le": {0, 1}}
 _PROBES = tuple(map(Fraction, ("0", "1", "-1", "1/2", "7/3", "-13/5", "1/10", "10", "-101/7")))
@@ -29,6 +33,8 @@ class Near:
     """The statement holds if sides that agree to this many digits are equal."""
 
     digits: int
+    defined: bool = True
+    """Whether it is at least known to be defined."""
 
 
 class Tie(Undecided):
@@ -61,6 +67,8 @@ class Judge:
         self, kernels: Mapping[Term, Kernel] | None = None, *, hasty: bool = False, exact: bool = False
     ) -> None:
         self.kernels, self.hasty, self.exact = kernels or {}, hasty, exact
+        self.refuting = False
+        """Whether False may also stand for undefined, as it may for a whole claim."""
         self.point: list[Term] = []
         """Where two functions were last found to differ."""
 
@@ -73,22 +81,29 @@ class Judge:
         if op == "where":
             return self.truth(args[1] if self._certain(args[0]) else args[2])
         if op == "guard":
-            condition = scope.recording(lambda: Judge(self.kernels, hasty=self.hasty).truth(args[0]))[0]
+            condition = scope.recording(lambda: self._condition(args[0]))[0]
             if condition is False:
                 raise Undefined(statement.data)
-            return _both(condition, self.truth(args[1]))
+            doubtful = condition is True or Near(condition.digits, defined=False)
+            return self._both(doubtful, self.truth(args[1]))
         if op == "and":
             result: bool | Near = True
             for part in args:
-                if (result := _both(result, self.truth(part))) is False:
+                if (result := self._both(result, self.truth(part))) is False:
                     break
             return result
         if op == "or":
             return self._either(args)
         if op == "defined":
-            self.truth(args[0]) if args[0].is_truth else decisions.check_defined(args[0])
-            return True
+            if not args[0].is_truth:
+                decisions.check_defined(args[0])
+                return True
+            inner = self._condition(args[0])
+            return inner if isinstance(inner, Near) and not inner.defined else True
         return self._everywhere(statement) if op == "everywhere" else self._comparison(statement)
+
+    def _condition(self, statement: Term) -> bool | Near:
+        return Judge(self.kernels, hasty=self.hasty).truth(statement)
 
     def _certain(self, statement: Term) -> bool:
         answer = Judge(self.kernels, exact=self.exact).truth(statement)
@@ -96,25 +111,40 @@ class Judge:
             raise Tie(f"The sides of {brief(statement)} agree to {answer.digits} digits, and may be equal.")
         return answer
 
+    def _both(self, first: bool | Near, second: bool | Near) -> bool | Near:
+        nears = [each for each in (first, second) if isinstance(each, Near)]
+        defined = all(near.defined for near in nears)
+        if first is not False and second is not False:
+            return Near(min(near.digits for near in nears), defined) if nears else True
+        if not (defined or self.refuting):
+            raise Undecided("A part of the statement is false, but an earlier part may be undefined.")
+        return False
+
     def _either(self, parts: tuple[Term, ...]) -> bool | Near:
+        # A part that is undefined, not false, does not lead on to the next.
+        strict = Judge(self.kernels, hasty=self.hasty, exact=self.exact)
         result: bool | Near = False
         doubt = None
         for part in parts:
             try:
-                answer = self.truth(part)
+                answer = strict.truth(part)
             except Undefined:
                 if result is False and doubt is None:
                     raise
+                result = result and Near(result.digits, defined=False)  # type: ignore[union-attr]
                 break
             except Undecided as error:
                 checkpoint()
-                decisions.check_defined(logic.conjunction(*map(logic.defined, part.args)))
                 if part.op not in _TRUE_SIGNS:
                     raise
+                for side in part.args:
+                    decisions.check_defined(side)
                 doubt = error
                 continue
             if answer is True:
                 return True
+            if isinstance(answer, Near) and not answer.defined:
+                return answer
             result = result or answer
         if result is False and doubt is not None:
             raise doubt
@@ -170,36 +200,35 @@ class Judge:
         return answer
 
     def _everywhere(self, statement: Term) -> bool | Near:
-        from rkhs_verify.prover.boxes import settle
-
         predicate, low, high = statement.args
         if not self.hasty and self._rewritten_everywhere(statement):
             return True
-        sampled: bool | Near = Near(decisions.MAX_AGREEMENT)
-        probe = Judge(self.kernels, hasty=not self.exact, exact=self.exact)
+        digits = decisions.MAX_AGREEMENT
         for point in _probes(binding.arity(predicate), low, high):
-            self.point = point
-            here = binding.apply(predicate, *point)
-            sampled = _both(sampled, scope.recording(lambda here=here: probe.truth(here))[0])  # type: ignore[misc]
-            if sampled is False:
-                scope.step(f"The two functions differ at {', '.join(map(brief, point))}.")
+            answer = self._at(statement, point)
+            if answer is False:
                 return False
-        self.point = []
-        if self.hasty:
-            return sampled
-        parameters, body = binding.opened(predicate)
-        spans = tuple(Span(each, low, high, low.op == "oo", high.op == "oo") for each in parameters)
-        with budget(min(_SECONDS_FOR_ALL_POINTS, seconds_left() / 2)):
-            settled = settle(body, Region(spans))
-        if settled.holds is None:
-            return sampled
-        scope.record(*map(scope.Step, settled.steps))
-        if not settled.holds:
-            # It is false or undefined there, and only the first lets a `not` around it be true.
-            self.point = [settled.witness.get(each, num(0)) for each in parameters]
-            if self.truth(binding.apply(predicate, *self.point)) is not False:
-                raise Undecided("The two functions seem to differ, but the point could not be confirmed.")
-        return settled.holds
+            digits = min(digits, answer.digits) if isinstance(answer, Near) else digits
+        if not self.hasty and not self.exact:
+            parameters, settled = _settled(statement, lambda body: body)
+            if settled.holds:
+                scope.record(*map(scope.Step, settled.steps))
+                return True
+            point = [settled.witness.get(each, num(0)) for each in parameters]
+            if settled.holds is False and self._at(statement, point) is False:
+                return False
+        return Near(digits, defined=predicate.total)
+
+    def _at(self, statement: Term, point: list[Term]) -> bool | Near:
+        """The truth at one point of a statement about all points."""
+        probe = Judge(self.kernels, hasty=not self.exact, exact=self.exact)
+        answer = scope.recording(lambda: probe.truth(binding.apply(statement.args[0], *point)))[0]
+        if answer is False:
+            if not (self.refuting or statement.total or _settled(statement, logic.defined)[1].holds):
+                raise Undecided("The two functions differ, but they are not shown to be defined everywhere.")
+            self.point = point
+            scope.step(f"The two functions differ at {', '.join(map(brief, point))}.")
+        return answer
 
     def _rewritten_everywhere(self, statement: Term) -> bool:
         from rkhs_verify.prover.boxes import settle
@@ -217,11 +246,15 @@ class Judge:
 _METHODS = dict.fromkeys(("psd", "pd"), "Symmetry is checked exactly, and definiteness by certified pivots.")
 
 
-def _both(first: bool | Near, second: bool | Near) -> bool | Near:
-    if first is False or second is False:
-        return False
-    nears = [each for each in (first, second) if isinstance(each, Near)]
-    return min(nears, key=lambda near: near.digits) if nears else True
+def _settled(statement: Term, part: Callable[[Term], Term]) -> tuple[list[Term], Settled]:
+    """Decides something about the body of an `everywhere` on all its points."""
+    from rkhs_verify.prover.boxes import settle
+
+    predicate, low, high = statement.args
+    parameters, body = binding.opened(predicate)
+    spans = tuple(Span(each, low, high, low.op == "oo", high.op == "oo") for each in parameters)
+    with budget(min(_SECONDS_FOR_ALL_POINTS, seconds_left() / 2)):
+        return parameters, settle(part(body), Region(spans))
 
 
 def _probes(count: int, low: Term, high: Term) -> list[list[Term]]:

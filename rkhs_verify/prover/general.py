@@ -10,7 +10,7 @@ from typing import Any
 from rkhs_verify.expressions import logic, scope
 from rkhs_verify.expressions.descriptions import Expr
 from rkhs_verify.expressions.domains import Points
-from rkhs_verify.expressions.errors import InvalidValue, Undecided, Undefined
+from rkhs_verify.expressions.errors import InvalidValue, LimitError, Undecided, Undefined
 from rkhs_verify.expressions.limits import budget, seconds_left
 from rkhs_verify.expressions.lowering import Memo
 from rkhs_verify.expressions.term_text import brief
@@ -63,6 +63,8 @@ class GeneralProof:
         except (Undefined, InvalidValue) as error:
             if isinstance(error, InvalidValue) and error.constant:
                 raise
+            return Attempt(reason=str(error))
+        except LimitError as error:
             return Attempt(reason=str(error))
         except Undecided as error:
             condition = error.condition

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from rkhs_verify.engines import precision
+from rkhs_verify.engines.decisions import MAX_AGREEMENT
 from rkhs_verify.expressions import scope
 from rkhs_verify.expressions.descriptions import Expr
 from rkhs_verify.expressions.errors import InvalidValue, Undecided, Undefined
@@ -210,9 +211,18 @@ class _Ladder:
                 f"Not proved: {gap}",
             ]
             steps += [f"{len(doubts)} more could not be decided. {doubts[0].reason}"] if doubts else []
-            agreement = min((case.digits for case in held if case.digits is not None), default=None)
+            agreement = min((digits for case in held if (digits := _agreement(case))), default=None)
             return Result("supported", steps, cases=len(held), agreement=agreement)
         return Result("undecided", reason=reason.strip())
+
+
+def _agreement(case: Case) -> int | None:
+    """Sides that are exactly equal agree to every digit that is counted."""
+    statement = case.statement
+    while statement is not None and statement.op == "guard":
+        statement = statement.args[1]
+    equality = statement is not None and statement.op in ("eq", "true", "everywhere")
+    return case.digits or (MAX_AGREEMENT if equality else None)
 
 
 def _no_choice(name: str, domain: object, earlier: Mapping[str, object]) -> None:

@@ -107,7 +107,7 @@ def _functions(rewriter: Rewriter, words: list[Word]) -> list[Function]:
         if term.op == "member_value":
             own = knowledge.kernels[term.args[1]]
             for kernel in (own, *knowledge.kernels.values()):
-                if (kernel.theorem and included(own, kernel)) or kernel is own:
+                if kernel is own or (kernel.name == "Sinc" and included(own, kernel)):
                     expand(kernel, arrays.stack([point_of(term.args[2:])]), ())
     for word in words:
         for place, letter in enumerate(word):

@@ -99,6 +99,10 @@ class _Pass:
 
     def _comparison(self, statement: Term) -> Term:
         fallback = statement
+        origins = [term.args[2] for term in subterms(statement) if term.op == "limit"]
+        if any(part.shape for part in subterms(*origins)):
+            # An atom hides how it moves with the variable of the limit.
+            return statement
         for largest in _LARGEST_WRITTEN_OUT:
             rewriter = Rewriter(self.kernels, self.assumptions, largest)
             try:

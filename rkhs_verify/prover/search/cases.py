@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 from rkhs_verify.expressions import arrays, logic, scope
 from rkhs_verify.expressions.descriptions import Expr, constant, operator
 from rkhs_verify.expressions.domains import Arrays, Domain, Interval, Points
-from rkhs_verify.expressions.errors import InvalidValue, Undecided, Undefined
+from rkhs_verify.expressions.errors import InvalidValue, LimitError, Undecided, Undefined
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.lowering import Lowering, Memo
 from rkhs_verify.expressions.terms import ONE, Term, num
@@ -96,6 +96,7 @@ class Cases:
             guarded = case.statement = scope.guarded(statement, records)
             case.records = records
             deciding = Judge(kernels_in(records), hasty=hasty, exact=exact)
+            deciding.refuting = True
             try:
                 answer, steps = scope.recording(lambda: deciding.truth(guarded))
             finally:
@@ -116,8 +117,10 @@ class Cases:
         except (Undefined, InvalidValue) as error:
             _refuse_constant(error)
             case.outcome, case.reason = "fails" if assumed else "excluded", str(error)
-        except Undecided as error:
+        except (Undecided, LimitError) as error:
             checkpoint()
+            if isinstance(error, LimitError) and not case.raw:
+                raise
             case.outcome, case.reason = "tie" if assumed and isinstance(error, Tie) else "unknown", str(error)
         else:
             case.outcome = "near" if isinstance(answer, Near) else "holds" if answer else "fails"
