@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rkhs_verify.expressions import scalars
+from rkhs_verify.expressions import arrays, binding, scalars
 from rkhs_verify.expressions.algebra import Algebra, Form, Signs
 from rkhs_verify.expressions.algebra.factoring import lowest_terms
 from rkhs_verify.expressions.errors import Undecided
@@ -43,12 +43,24 @@ def to_sympy(term: Term, signs: Signs | None = None) -> Any:
         return writer.statement(term)
     if not term.shape:
         return writer.scalar(term)
-    rows = term.args if len(term.shape) == 2 else (term,)
-    if term.op == "stack" and all(row.op == "stack" for row in rows):
-        entries = [writer.scalar(entry) for row in rows for entry in row.args]
+    if (written := _written_entries(term)) is not None:
+        entries = [writer.scalar(entry) for entry in written]
     else:
         entries = [writer.form(form) for form in writer.algebra.arrays.flat(term)]
     return sympy.Matrix(term.shape[0], term.shape[1] if len(term.shape) == 2 else 1, entries)
+
+
+def _written_entries(array: Term) -> list[Term] | None:
+    """The entries row by row as their own formulas, which may be tidier than their normal forms."""
+    if not array.shape:
+        return [array]
+    if array.op == "stack":
+        parts = [_written_entries(item) for item in array.args]
+        return None if None in parts else [entry for part in parts for entry in part or ()]
+    if array.op != "gram" or any(points.op != "stack" for points in array.args[1:]):
+        return None
+    rows, columns = ([arrays.items(p) if p.shape else [p] for p in points.args] for points in array.args[1:])
+    return [binding.apply(array.args[0].args[0], *row, *column) for row in rows for column in columns]
 
 
 class _Writer:
@@ -121,7 +133,10 @@ class _Writer:
                 result *= logarithms[0].args[0] ** (summand / logarithms[0])
             else:
                 rest.append(summand)
-        return result * self.sympy.exp(self.sympy.Add(*rest))
+        total = self.sympy.Add(*rest)
+        if 2 < len(rest) <= _MAX_FACTORED_SIZE:
+            total = min(total, self.sympy.factor(total), key=self.sympy.count_ops)
+        return result * self.sympy.exp(total)
 
     def literal(self, term: Term) -> Any:
         if term not in self.written:

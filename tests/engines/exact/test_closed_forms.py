@@ -22,6 +22,8 @@ def sinc_gram(points):
         (2 / s.sqrt(3), 2 * sympy.sqrt(3) / 3),
         (s.gamma(s.ratio(5, 2)), 3 * sympy.sqrt(sympy.pi) / 4),
         (s.tanh(x), sympy.tanh(X)),
+        (s.exp(-((x - y) ** 2) / p), sympy.exp(-((X - Y) ** 2) / P)),
+        (s.gram(lambda a, b: s.cos(PI * (a + b) / 18), [1]), sympy.Matrix([sympy.cos(sympy.pi / 9)])),
         (p**x * p**y, P**X * P**Y),
         ((x**2 - 1) / (x**2 - 3 * x + 2), (X + 1) / (X - 2)),
         (s.vector([x, x]) @ s.vector([x**3 - 2 * x**2, x]), X**2 * (X - 1) ** 2),
