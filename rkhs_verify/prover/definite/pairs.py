@@ -9,13 +9,15 @@ from typing import Literal
 from rkhs_verify.expressions import binding, limits
 from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
 from rkhs_verify.expressions.term_text import brief
-from rkhs_verify.expressions.terms import Term, variable
-from rkhs_verify.prover.definite.setting import Setting
+from rkhs_verify.expressions.terms import Term, subterms, variable
+from rkhs_verify.prover.definite.samples import GramSamples
+from rkhs_verify.prover.definite.setting import Setting, setting_of
 from rkhs_verify.prover.region import Region, Span
 
 # "cnd": symmetric, with Σ wᵢ wⱼ ψ(xᵢ, xⱼ) ≤ 0 whenever Σ wᵢ = 0.
 Goal = Literal["psd", "cnd"]
 Rule = Callable[["Pair", Term], "Proof | None"]
+_INTRICATE = frozenset({"min", "max", "where", "acos", "besselj", "besselk", "erf", "floor"})
 _MAX_DEPTH = 40
 _MAX_GOALS = 600
 
@@ -54,10 +56,11 @@ class Pair(Setting):
     ) -> None:
         self.x, self.y = coordinates("x", dim), coordinates("y", dim)
         super().__init__(outer.extended(*[Span(each, low, high) for each in (*self.x, *self.y)]))
-        self.parameters = Setting(outer)
+        self.parameters = setting_of(outer)
         self.dim, self.low, self.high = dim, low, high
         self.variables = frozenset((*self.x, *self.y))
         self._rules = rules
+        self._grams = GramSamples(self.parameters.samples, self.x, self.y, low, high)
         self._known: dict[tuple[Goal, Term], Proof | None] = {}
         self._depth = 0
 
@@ -72,6 +75,8 @@ class Pair(Setting):
         if key not in self._known and self._depth < _MAX_DEPTH and len(self._known) < _MAX_GOALS:
             # A goal counts as failed while it is open, so that no proof is circular.
             self._known[key] = None
+            if self._grams.rules_out(term, conditional=goal == "cnd"):
+                return None
             self._depth += 1
             try:
                 self._known[key] = next(
@@ -90,11 +95,26 @@ class Pair(Setting):
         except (Undecided, Undefined, LimitError, ZeroDivisionError):
             return None
 
+    def _signs(self, term: Term) -> frozenset[int]:
+        return self.parameters._signs(term) if self.is_fixed(term) else super()._signs(term)
+
     def is_fixed(self, term: Term) -> bool:
         return term.free.isdisjoint(self.variables)
 
     def is_mixed(self, term: Term) -> bool:
         return not (term.free.isdisjoint(self.x) or term.free.isdisjoint(self.y))
+
+    def is_intricate(self, term: Term) -> bool:
+        """Whether the term has a corner or a special function of a distance. Its normal form is then no use."""
+        for part in subterms(term):
+            if part.op in _INTRICATE and self.is_mixed(part):
+                inner = [each for arg in part.args for each in subterms(arg)]
+                if any(
+                    each.op in ("sqrt", "abs") and each.args[0].op != "mul" and self.is_mixed(each)
+                    for each in inner
+                ):
+                    return True
+        return False
 
     def swapped(self, term: Term) -> Term:
         return binding.substitute(term, dict(zip((*self.x, *self.y), (*self.y, *self.x), strict=True)))

@@ -9,8 +9,16 @@ from rkhs_verify.expressions.scope import Definiteness
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ZERO, Term
 from rkhs_verify.kernels.base import Kernel, Multiple, Product, Sum
 from rkhs_verify.prover.definite.pairs import Goal, Pair, Rule
-from rkhs_verify.prover.definite.rules import closure, conditional, distances, expansion, ordered, series
-from rkhs_verify.prover.definite.setting import Setting
+from rkhs_verify.prover.definite.rules import (
+    closure,
+    conditional,
+    constructions,
+    distances,
+    expansion,
+    ordered,
+    series,
+)
+from rkhs_verify.prover.definite.setting import setting_of
 from rkhs_verify.prover.region import Region
 
 # Cheap rules come first.
@@ -18,6 +26,7 @@ RULES: dict[Goal, tuple[Rule, ...]] = {
     "psd": (
         closure.constant,
         closure.whole_power,
+        distances.intricate_profile,
         closure.minimum,
         closure.same_class,
         conditional.infinitely_divisible,
@@ -25,10 +34,13 @@ RULES: dict[Goal, tuple[Rule, ...]] = {
         closure.product_of_parts,
         closure.sum_of_parts,
         series.power_series,
-        distances.function_of_distance,
+        distances.plain_profile,
         expansion.weighted_sum,
         conditional.anchored,
         ordered.markov,
+        constructions.conditioned,
+        constructions.reflected,
+        constructions.varying_scale,
         closure.rewritten,
     ),
     "cnd": (
@@ -72,7 +84,7 @@ def _by_parts(kernel: Kernel, region: Region) -> Definiteness | None:
             return None
     strict = all(part.strict for part in parts)
     if isinstance(kernel, Multiple):
-        setting = Setting(region)
+        setting = setting_of(region)
         if not setting.nonnegative(kernel.factor, hard=True):
             return None
         reason, strict = "a non-negative multiple of a PSD kernel", strict and setting.positive(kernel.factor)
@@ -88,7 +100,9 @@ def _domains(kernel: Kernel, region: Region) -> Iterator[tuple[Term, Term]]:
     """The kernel's domain, then wider ones: a rule may need the origin, and a restriction stays PSD."""
     low, high = kernel.low, kernel.high
     yield low, high
-    if low is not MINUS_INFINITY and Setting(region).positive(low):
+    if low is not MINUS_INFINITY and setting_of(region).positive(low):
         yield ZERO, high
-    elif high is not INFINITY and Setting(region).positive(-high):
+    elif high is not INFINITY and setting_of(region).positive(-high):
         yield low, ZERO
+    if (low, high) != (MINUS_INFINITY, INFINITY):
+        yield MINUS_INFINITY, INFINITY

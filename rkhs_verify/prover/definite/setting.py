@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 
 from rkhs_verify.engines import decisions
 from rkhs_verify.expressions import limits, logic, scalars
@@ -11,10 +12,13 @@ from rkhs_verify.expressions.algebra import Algebra, Form
 from rkhs_verify.expressions.errors import Undecided, Undefined
 from rkhs_verify.expressions.terms import PI, Term, num, subterms
 from rkhs_verify.prover.boxes import region_signs, settle
+from rkhs_verify.prover.definite.samples import Samples
 from rkhs_verify.prover.region import Region
 
 Factors = list[tuple[Term, Fraction]]
+SignSet = frozenset[int]
 
+_ANY, _POSITIVE = frozenset({-1, 0, 1}), frozenset({1})
 _SETTLE_SECONDS = 4
 _AS_DEFINED_AS_THEIR_PARTS = frozenset(
     {*scalars.TOTAL_FUNCTIONS, "add", "mul", "min", "max", "nonneg", "eq", "lt", "le", "not", "and", "or"}
@@ -34,8 +38,49 @@ class Setting:
 
     def __init__(self, region: Region) -> None:
         self.region = region
-        self.algebra = Algebra(region_signs(region))
+        self.samples = Samples(region)
+        self.algebra = Algebra(self._signs)
+        self._known_signs: dict[Term, SignSet] = {}
         self._defined: dict[Term, bool] = {}
+
+    def _signs(self, term: Term) -> SignSet:
+        """Subdivision is dear, so it is only asked when the term's shape and its samples leave a gap."""
+        if not term.free:
+            return decisions.signs(term)
+        if term not in self._known_signs:
+            possible = self._signs_by_shape(term)
+            if (
+                len(possible) > 1
+                and not (seen := self.samples.signs(term)) >= possible
+                and not seen >= {-1, 1}
+            ):
+                possible = possible & region_signs(self.region)(term) or possible
+            self._known_signs[term] = possible
+        return self._known_signs[term]
+
+    def _signs_by_shape(self, term: Term) -> SignSet:
+        op, args = term.op, term.args
+        if op in ("exp", "cosh"):
+            return _POSITIVE
+        if op == "nonneg":
+            return self._signs(args[0]) - {-1} or _ANY
+        if op in ("abs", "sqrt") or (
+            op == "pow" and _is_whole(args[1]) and args[1].data % 2 == 0 < args[1].data
+        ):
+            return frozenset(map(abs, self._signs(args[0])))
+        if op == "pow" and (base := self._signs(args[0])) <= {0, 1}:
+            return base | _POSITIVE
+        if op == "mul" or (op == "div" and 0 not in self._signs(args[1])):
+            possible = _POSITIVE
+            for arg in args:
+                possible = frozenset(a * b for a in possible for b in self._signs(arg))
+            return possible
+        if op == "add":
+            parts = [self._signs(arg) for arg in args]
+            for sign in (1, -1):
+                if all(part <= {0, sign} for part in parts):
+                    return frozenset({sign} if {sign} in parts else {0, sign})
+        return _ANY
 
     def normal(self, term: Term) -> Form:
         return self.algebra.normal(term)
@@ -44,13 +89,13 @@ class Setting:
         return self.normal(term).term()
 
     def zero(self, term: Term) -> bool:
-        return self.defined(term) and self.algebra.is_zero(term)
+        return self.samples.signs(term) <= {0} and self.defined(term) and self.algebra.is_zero(term)
 
     def nonnegative(self, term: Term, *, hard: bool = False) -> bool:
-        return self._has_signs(term, {0, 1}) or (hard and self._settled(term, logic.le(0, term)))
+        return self._has_signs(term, {0, 1}) or (hard and self._settled(term, logic.le(0, term), {0, 1}))
 
     def positive(self, term: Term, *, hard: bool = False) -> bool:
-        return self._has_signs(term, {1}) or (hard and self._settled(term, logic.lt(0, term)))
+        return self._has_signs(term, {1}) or (hard and self._settled(term, logic.lt(0, term), {1}))
 
     def nonzero(self, term: Term) -> bool:
         return self._has_signs(term, {-1, 1})
@@ -60,15 +105,16 @@ class Setting:
         return 1 if self.nonnegative(term) else -1 if self._has_signs(term, {-1, 0}) else None
 
     def _has_signs(self, term: Term, allowed: set[int]) -> bool:
-        if not self.defined(term):
+        if not self.samples.signs(term) <= allowed or not self.defined(term):
             return False
-        if scalars.evidently_positive(term):
-            return 1 in allowed
+        if scalars.evidently_positive(term) or self._signs_by_shape(term) <= allowed:
+            return 1 in allowed or self._signs(term) <= allowed
         return self.algebra.signs_of(term) <= allowed
 
-    def _settled(self, term: Term, statement: Term) -> bool:
-        if not self.defined(term):
-            return False
+    def _settled(self, term: Term, statement: Term, allowed: set[int]) -> bool:
+        return self.samples.signs(term) <= allowed and self.defined(term) and self._holds(statement)
+
+    def _holds(self, statement: Term) -> bool:
         with limits.budget(_SETTLE_SECONDS):
             try:
                 holds = settle(statement, self.region).holds
@@ -99,7 +145,7 @@ class Setting:
         if op == "pow":
             return self._power_is_defined(*args)
         if op == "guard":
-            return self.algebra.truth(args[0]) is True or self._settled(args[0], args[0])
+            return self.algebra.truth(args[0]) is True or self._holds(args[0])
         if op in ("log", "gamma", "besselk"):
             return self.positive(args[-1], hard=True)
         if op == "sqrt":
@@ -113,7 +159,7 @@ class Setting:
         return op in _AS_DEFINED_AS_THEIR_PARTS
 
     def _defined_if(self, condition: Term, branch: Term) -> bool:
-        return self.defined(branch) or Setting(self.region.assuming(condition)).defined(branch)
+        return branch.total or setting_of(self.region.assuming(condition)).defined(branch)
 
     def _never_zero(self, term: Term) -> bool:
         if self.nonzero(term):
@@ -128,6 +174,12 @@ class Setting:
         if self.nonnegative(exponent):
             return self.nonnegative(base, hard=True)
         return self.positive(base, hard=True)
+
+
+@lru_cache(maxsize=64)
+def setting_of(region: Region) -> Setting:
+    """One setting for each region, so that its normal forms and signs are found once."""
+    return Setting(region)
 
 
 def _closed_is_defined(term: Term) -> bool:

@@ -13,7 +13,7 @@ from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.limits import OutOfTime
 from rkhs_verify.expressions.terms import FALSE, INFINITY, ONE, TRUE, ZERO, Term, num
 from rkhs_verify.prover.definite.radial.asymptotics import RADIUS, R, limit_at_zero
-from rkhs_verify.prover.definite.setting import Setting, collected, continuous
+from rkhs_verify.prover.definite.setting import Setting, collected, continuous, setting_of
 from rkhs_verify.prover.region import Span
 
 __all__ = ["RADIUS", "Finding", "Piece", "Profile", "R", "powers_of_r", "read_profile"]
@@ -132,7 +132,7 @@ def _profile(
 
 
 def _piece(formula: Term, parameters: Setting, low: Term, high: Term) -> Piece:
-    setting = Setting(parameters.region.extended(Span(R, low, high, True, True)))
+    setting = setting_of(parameters.region.extended(Span(R, low, high, True, True)))
     term = _unfolded(formula, setting)
     if not (continuous(term, RADIUS, kinks=False) and setting.defined(term)):
         raise Undecided("The profile is not known to be smooth.")

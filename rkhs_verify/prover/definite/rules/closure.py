@@ -138,7 +138,11 @@ def _fixes(pair: Pair, labels: list[Term], axis: int) -> bool:
 
 def normal_spelling(pair: Pair, term: Term) -> Term | None:
     """The term's normal form, if that is another spelling that is also defined everywhere."""
-    if not pair.defined(term) or (form := pair.normal(term)).size > _MAX_REWRITTEN_SIZE:
+    if (
+        pair.is_intricate(term)
+        or not pair.defined(term)
+        or (form := pair.normal(term)).size > _MAX_REWRITTEN_SIZE
+    ):
         return None
     return form.term() if form.term() is not term and pair.defined(form.term()) else None
 

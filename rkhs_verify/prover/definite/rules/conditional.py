@@ -103,13 +103,18 @@ def rewritten(pair: Pair, term: Term) -> Proof | None:
 
 def infinitely_divisible(pair: Pair, term: Term) -> Proof | None:
     """Schoenberg: exp(−ψ) is PSD for a CND ψ. So is ψ^(−b) for ψ > 0, as a mixture of these."""
-    if term.op not in ("exp", "gamma") and parts.as_power(term) is None:
+    if term.op not in ("exp", "gamma") and (parts.as_power(term) is None or _is_bump(pair, term)):
         return None
     if term.op == "exp":
         proof = pair.cnd(-term.args[0])
         return proof and proof.then(term, f"is exp(−ψ) for a {_CND} ψ, so it is PSD (Schoenberg's theorem)")
     proof = _divisible(pair, term, 1) if pair.defined(term) else None
     return proof and proof.then(term, "is a product of powers of infinitely divisible kernels, so it is PSD")
+
+
+def _is_bump(pair: Pair, term: Term) -> bool:
+    """A kernel that is 0 in some places and not in others is seldom infinitely divisible."""
+    return pair.is_intricate(term) and 0 in pair.samples.signs(term)
 
 
 def _divisible(pair: Pair, term: Term, side: int) -> Proof | None:
@@ -170,18 +175,18 @@ def _divisible_product(pair: Pair, factors: list[tuple[Term, bool]], side: int) 
     return joined(proofs).telling(all(proof.axes for proof in proofs) and pair.positive(weight))
 
 
+def anchors(pair: Pair) -> list[Term]:
+    """Simple values that each coordinate can take."""
+    ends = [(side, end) for side, end in ((1, pair.low), (-1, pair.high)) if end.op != "oo"]
+    values = dict.fromkeys((ZERO, *[end for _, end in ends], ONE))
+    return [a for a in values if all(pair.parameters.nonnegative(side * (a - end)) for side, end in ends)]
+
+
 def anchored(pair: Pair, term: Term) -> Proof | None:
     """If −k is CND, then k(x, y) − k(x, a) − k(a, y) + k(a, a) is PSD for any point a of the domain."""
-    if not pair.is_mixed(term) or not pair.defined(term):
+    if not pair.is_mixed(term) or pair.is_intricate(term) or not pair.defined(term):
         return None
-    for anchor in dict.fromkeys((ZERO, pair.low, pair.high, ONE)):
-        inside = all(
-            end.op == "oo" or pair.parameters.nonnegative(side * (anchor - end))
-            for side, end in ((1, pair.low), (-1, pair.high))
-            if anchor.op != "oo"
-        )
-        if anchor.op == "oo" or not inside:
-            continue
+    for anchor in anchors(pair):
         edge = binding.substitute(term, dict.fromkeys(pair.y, anchor))
         if not pair.defined(edge) or not pair.is_fixed(level := pair.simple(edge)):
             continue

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rkhs_verify.expressions import binding, logic, scalars
 from rkhs_verify.expressions.term_text import brief
@@ -12,7 +12,7 @@ from rkhs_verify.expressions.terms import INFINITY, ONE, Term, subterms
 from rkhs_verify.prover.definite.pairs import Pair, Proof
 from rkhs_verify.prover.definite.radial.criteria import definite_profile
 from rkhs_verify.prover.definite.radial.profiles import R, read_profile
-from rkhs_verify.prover.definite.rules.closure import equated
+from rkhs_verify.prover.definite.rules.closure import equated, normal_spelling
 from rkhs_verify.prover.definite.rules.expansion import embedding
 from rkhs_verify.prover.definite.setting import collected, continuous
 
@@ -48,16 +48,19 @@ def _distances(pair: Pair, term: Term) -> Iterator[Distance]:
     axes = pair.axes_of(term)
     gaps = [pair.x[axis] - pair.y[axis] for axis in axes]
     plain = Proof(axes=frozenset(axes))
-    if len(axes) == 1:
-        yield Distance(gaps[0], True, 1, plain)
-        if "oo" not in (pair.low.op, pair.high.op):
-            yield Distance(gaps[0], True, 1, plain, pair.high - pair.low)
-    else:
-        yield Distance(scalars.add(*[gap**2 for gap in gaps]), False, len(axes), plain)
+    signed = len(axes) == 1
+    first = Distance(gaps[0] if signed else scalars.add(*[gap**2 for gap in gaps]), signed, len(axes), plain)
+    yield first
+    if signed and "oo" not in (pair.low.op, pair.high.op):
+        yield replace(first, reach=pair.high - pair.low)
     sums = (part for part in subterms(term) if part.op == "add" and pair.is_mixed(part) and part is not term)
-    inner = (part for part in sums if _covers(pair, term, part) and pair.defined(part))
+    inner = (
+        part
+        for part in sums
+        if _covers(pair, term, part) and not pair.is_intricate(part) and pair.defined(part)
+    )
     for part in itertools.islice(inner, _MAX_CANDIDATES):
-        if len(axes) == 1 and affine(pair, part, gaps[0]):
+        if affine(pair, part, first.term) or (signed and affine(pair, part, first.term**2)):
             continue
         if equated(pair, logic.eq(part, 0)):
             yield Distance(part, True, 1, Proof())
@@ -81,11 +84,13 @@ def _in_terms_of(pair: Pair, term: Term, distance: Distance) -> Term | None:
         if pair.is_fixed(part):
             return part
         if part not in done:
-            done[part] = by_parts(part) if part.op not in ("add", "mul") else None
+            done[part] = by_parts(part)
             if done[part] is None:
                 done[part] = as_a_whole(part)
-            if done[part] is None and part.op in ("add", "mul"):
-                done[part] = by_parts(part)
+            if done[part] is None and part.op == "add" and not part.shape and pair.defined(part):
+                # Identities such as sin x cos y − cos x sin y = sin(x − y) show in the normal form.
+                other = normal_spelling(pair, part)
+                done[part] = None if other is None else convert(other)
         return done[part]
 
     def by_parts(part: Term) -> Term | None:
@@ -99,7 +104,7 @@ def _in_terms_of(pair: Pair, term: Term, distance: Distance) -> Term | None:
         return binding.rebuild(part, args)
 
     def as_a_whole(part: Term) -> Term | None:
-        if not pair.is_mixed(part) or part.shape or not pair.defined(part):
+        if not pair.is_mixed(part) or part.shape or pair.is_intricate(part) or not pair.defined(part):
             return None
         if part.is_truth:
             return logic.eq(R, 0) if _says_zero(pair, part, distance) else None
@@ -148,6 +153,15 @@ def _by_profile(pair: Pair, term: Term, *, conditional: bool) -> Proof | None:
 def function_of_distance(pair: Pair, term: Term) -> Proof | None:
     """A positive definite profile of a distance, after any change of input, is PSD."""
     return _by_profile(pair, term, conditional=False)
+
+
+def intricate_profile(pair: Pair, term: Term) -> Proof | None:
+    """The same rule, for the terms on which it is cheaper than taking them apart."""
+    return function_of_distance(pair, term) if pair.is_intricate(term) else None
+
+
+def plain_profile(pair: Pair, term: Term) -> Proof | None:
+    return None if pair.is_intricate(term) else function_of_distance(pair, term)
 
 
 def variogram(pair: Pair, term: Term) -> Proof | None:

@@ -24,7 +24,7 @@ _UNIT = Form.of(1)
 
 def tables(pair: Pair, setting: Setting, term: Term) -> dict[Term, Table] | None:
     """The term on `setting` as Σ table · part, keyed by the part that does not separate x from y."""
-    if not setting.defined(term) or _too_large(pair, term):
+    if pair.is_intricate(term) or _too_large(pair, term) or not setting.defined(term):
         return None
     form = setting.normal(term)
     if form.size > _MAX_SIZE or not setting.defined(form.term()):

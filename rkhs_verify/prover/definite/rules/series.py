@@ -46,7 +46,7 @@ def _floor(pair: Pair, term: Term) -> Floor | None:
         return (level, proof) if proof else None
     weight, rest = parts.weighted(pair, term)
     sign = pair.parameters.sign(weight)
-    if sign is not None and pair.defined(rest) and (inner := _composed(pair, rest, sign)):
+    if sign is not None and (inner := _composed(pair, rest, sign)) and pair.defined(rest):
         return weight * inner[0], inner[1].then(sign * rest, _SERIES)
     proof = pair.psd(term)
     return proof and (ZERO, proof)
@@ -62,7 +62,7 @@ def _floors(pair: Pair, terms: list[Term]) -> list[Floor] | None:
 
 
 def _composed(pair: Pair, term: Term, sign: int) -> Floor | None:
-    """A constant c such that `sign` · (term − c) is PSD, for a defined term f(u)."""
+    """A constant c such that `sign` · (term − c) is PSD, for a term f(u) that is defined."""
     fixed, op = pair.parameters, term.op
     if op in ("exp", "cosh", "sinh", "tan", "acos") and sign == (-1 if op == "acos" else 1):
         inner = _floor(pair, term.args[0])
@@ -90,7 +90,7 @@ def _arc_cosine(pair: Pair, term: Term) -> Floor | None:
     """√(1 − u²) + (π − acos u) u has the derivative π/2 + arcsin u, so its coefficients are ≥ 0."""
     for angle in (part for part in subterms(term) if part.op == "acos" and pair.is_mixed(part)):
         cosine = angle.args[0]
-        if not pair.defined(term) or not pair.defined(angle):
+        if pair.is_intricate(term) or not pair.defined(term) or not pair.defined(angle):
             return None
         line = affine(pair, term, scalars.sqrt(ONE - cosine**2) + (PI - angle) * cosine)
         if line and pair.nonnegative(line[0]) and (proof := pair.psd(cosine)):

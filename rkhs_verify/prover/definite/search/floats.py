@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rkhs_verify.engines.arb.points import shared_evaluator
+from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.expressions.algebra import Algebra
 from rkhs_verify.expressions.errors import Undecided, Undefined
 from rkhs_verify.expressions.limits import OutOfTime
@@ -62,7 +62,7 @@ def to_float(term: Term) -> float:
     if term.op == "oo":
         return math.inf * int(term.data)
     try:
-        return float(shared_evaluator(128).ball(term))
+        return float(Evaluator(128).ball(term))
     except OutOfTime:
         raise
     except (Undecided, Undefined):

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rkhs_verify.engines.arb.points import shared_evaluator
+from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.engines.arb.readings import exact_value
 from rkhs_verify.expressions import arrays, binding
 from rkhs_verify.expressions.terms import ABSENT, Term, num, subterms
@@ -35,7 +35,7 @@ def _inner_end(end: Term, side: int) -> Fraction | None:
     """A rational at a finite end, or just inside it."""
     if end.op in ("oo", "num"):
         return end.rational
-    ball = shared_evaluator(256).ball(end)
+    ball = Evaluator(256).ball(end)
     middle, radius = exact_value(ball.mid()) or Fraction(0), exact_value(ball.rad()) or Fraction(0)
     return middle + side * 2 * radius
 
