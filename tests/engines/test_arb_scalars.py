@@ -140,3 +140,16 @@ def test_the_global_precision_is_put_back():
     with pytest.raises(Undecided, match="no value"):
         evaluate(variable("t") + PI, digits=200)
     assert ctx.prec == before
+
+
+@given(
+    st.fractions(0, 30, max_denominator=7),
+    st.fractions(0, 30, max_denominator=7).filter(bool),
+    st.integers(8, 90),
+)
+def test_bessel_balls_hold_mpmaths_values(order, x, bits):
+    for name in ("besselj", "besselk"):
+        with mpmath.workdps(60):
+            value = getattr(mpmath, name)(mpmath.mpmathify(order), mpmath.mpmathify(x))
+            expected = Fraction(mpmath.nstr(value, 55))
+        assert holds(Evaluator(bits).ball(scalars.bessel(name, num(order), num(x))), expected)

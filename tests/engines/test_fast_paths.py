@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import numpy
 import pytest
-from flint import arb, arb_mat
+from flint import arb
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -72,7 +72,7 @@ def test_each_path_agrees_with_the_general_one(kernel, size, step, noise, path, 
         solver = fast_solver(Evaluator(500), term)
         found = answers(solver, entrywise(to_ball, left), entrywise(to_ball, right))
     with precision(900):
-        general = Dense(arb_mat(Evaluator(900).ball(term)))
+        general = Dense(Evaluator(900).ball(term))
         expected = answers(general, entrywise(to_ball, left), entrywise(to_ball, right))
     assert type(solver) is path
     assert all(ball.contains(truth) for ball, truth in zip(found, expected, strict=True))

@@ -5,6 +5,8 @@ That choice keeps every entry of L within 1, so the balls stay about as tight as
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +15,7 @@ from flint import arb, arb_mat
 
 from rkhs_verify.engines.arb.scalars import ONE, ZERO
 from rkhs_verify.engines.arb.solvers import Dense, Solver, dot, exhausted
-from rkhs_verify.engines.walker import Rows, Vector, transposed
+from rkhs_verify.engines.walker import Imprecise, Rows, Vector, transposed
 from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.limits import checkpoint
 
@@ -126,8 +128,19 @@ class Cholesky(Eliminated):
             diagonal = [d - entry * entry for d, entry in zip(diagonal, column, strict=True)]
             yield Step(place, pivot, scale, column)
 
+    def positive_pivots(self, limit: int) -> tuple[list[int], Vector]:
+        """The indices of as many pivots as can be had, and the diagonal of their Schur complement."""
+        left, chosen = list(range(self._size)), []
+        diagonal = [row[index] for index, row in enumerate(self._rows)]
+        with contextlib.suppress(Imprecise):
+            for step in itertools.islice(self._eliminate(), limit):
+                chosen.append(left.pop(step.place))
+                del diagonal[step.place]
+                diagonal = [d - entry * entry for d, entry in zip(diagonal, step.column, strict=True)]
+        return chosen, diagonal
+
     def solve(self, right: Rows) -> Rows:
         if len(right[0]) <= _MOST_SUBSTITUTED_COLUMNS:
             return super().solve(right)
-        self._dense = self._dense or Dense(arb_mat(self._rows))
+        self._dense = self._dense or Dense(self._rows)
         return self._dense.solve(right)

@@ -7,14 +7,15 @@ from collections.abc import Callable
 from operator import methodcaller
 from typing import TypeVar
 
-from flint import arb, arb_mat
+from flint import arb
 
 from rkhs_verify.engines import common
 from rkhs_verify.engines.arb import ranks
+from rkhs_verify.engines.arb.cholesky import Cholesky
 from rkhs_verify.engines.arb.fast import fast_solver
 from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.engines.arb.scalars import nonzero
-from rkhs_verify.engines.arb.solvers import Dense, Repeated, Skeleton, Solver
+from rkhs_verify.engines.arb.solvers import Dense, Repeated, Skeleton, Solver, Zero
 from rkhs_verify.engines.arb.structure import facts, repeats
 from rkhs_verify.engines.walker import Imprecise, Value, brief, entrywise, flatten, sizes
 from rkhs_verify.expressions import arrays
@@ -38,7 +39,7 @@ def regular_solver(evaluator: Evaluator, matrix: Term) -> Solver:
     """A solver for a square matrix, which raises `Imprecise` unless it finds the matrix regular."""
 
     def build() -> Solver:
-        return fast_solver(evaluator, matrix) or Dense(arb_mat(evaluator.value(matrix)))
+        return fast_solver(evaluator, matrix) or Dense(evaluator.value(matrix))
 
     return evaluator.keep("regular", matrix, build)
 
@@ -56,7 +57,10 @@ def _singular_solver(evaluator: Evaluator, matrix: Term) -> Solver:
         raise Imprecise(
             f"{brief(matrix)} is too close to a lower rank for the precision tried.", curable=True
         )
-    return Skeleton(evaluator.value(matrix), found.rows, found.columns)
+    if not rank:
+        return Zero(sizes(matrix)[1])
+    core = Cholesky if known.psd and rank > _SMALL_ORDER else Dense
+    return Skeleton(evaluator.value(matrix), found.rows, found.columns, core)
 
 
 def _with_solver(evaluator: Evaluator, matrix: Term, use: Callable[[Solver], Answer]) -> Answer:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from flint import arb, arb_mat
 
 from rkhs_verify.engines import symbolic
+from rkhs_verify.engines.arb.cholesky import Cholesky
 from rkhs_verify.engines.arb.points import Evaluator, quick_signs
 from rkhs_verify.engines.arb.rationals import inertia
 from rkhs_verify.engines.arb.readings import log2_size
@@ -35,8 +36,15 @@ class Pivots:
 
 
 def pivots(evaluator: Evaluator, matrix: Term) -> Pivots:
-    limit = facts(evaluator, matrix).high
-    return evaluator.keep("pivots", matrix, lambda: _eliminate(evaluator.value(matrix), limit))
+    def find() -> Pivots:
+        known, rows = facts(evaluator, matrix), evaluator.value(matrix)
+        if not known.psd:
+            return _eliminate(rows, known.high)
+        # A PSD matrix is 0 if its diagonal is, so the diagonal stands for the whole complement.
+        chosen, diagonal = Cholesky(rows).positive_pivots(known.high)
+        return Pivots(chosen, chosen, [diagonal])
+
+    return evaluator.keep("pivots", matrix, find)
 
 
 def _eliminate(matrix: Rows, limit: int) -> Pivots:

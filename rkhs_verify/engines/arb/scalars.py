@@ -180,9 +180,11 @@ def _besselk(order: arb, x: arb) -> arb:
     largest = _accurately(arb.bessel_k, near, high)
     if x.is_exact() and size.is_exact() and near == x:
         return largest
-    if size.is_exact() and size >= 0.5 and x.rel_accuracy_bits() > 30:
-        # −K'/K = K(ν − 1)/K(ν) + ν/x, and that ratio is at most 1.
-        return largest.union(largest * (1 - (x.upper() - near) * (1 + size / near)))
+    if low >= 0.5 and min(x.rel_accuracy_bits(), size.rel_accuracy_bits()) > 30:
+        # With K(ν − 1) ≤ K(ν), the recurrences bound the slopes of log K: by 1 + ν/x in x, and, since it is
+        # convex in ν, by log(K(ν + 1)/K(ν)) ≤ 2ν/x in ν.
+        fall = (x.upper() - near) * (1 + high / near) + (high - low) * 2 * high / near
+        return largest.union(largest * (1 - fall))
     return largest.union(_accurately(arb.bessel_k, x.upper(), low))
 
 

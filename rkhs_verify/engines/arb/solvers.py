@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections import Counter
+from collections.abc import Callable
 
 from flint import arb, arb_mat, ctx
 
-from rkhs_verify.engines.walker import Imprecise, Rows, Vector, flatten
+from rkhs_verify.engines.walker import Imprecise, Rows, Vector, flatten, transposed
 
 _SOLVES_BEFORE_INVERTING = 4
 _MAX_GROWTH = 12
@@ -28,6 +29,7 @@ class Solver:
         return dot(left, flatten(self.solve([[entry] for entry in right])))
 
     def det(self) -> arb:
+        """Only the solvers for regular matrices are asked."""
         raise NotImplementedError
 
 
@@ -52,8 +54,8 @@ def solve_regular(matrix: arb_mat, right: arb_mat) -> arb_mat:
 class Dense(Solver):
     """A square matrix, by Arb's own solver. It raises `Imprecise` unless it finds the matrix regular."""
 
-    def __init__(self, matrix: arb_mat) -> None:
-        self._matrix = matrix
+    def __init__(self, rows: Rows) -> None:
+        self._matrix = arb_mat(rows)
         self._inverse: arb_mat | None = None
         self._solves = 0
 
@@ -71,30 +73,63 @@ class Dense(Solver):
 
 
 class Skeleton(Solver):
-    """Any matrix, given the rows and columns of a largest regular submatrix M.
+    """Any matrix that is not 0, given the rows and columns of a largest regular submatrix M.
 
-    With C those columns and R those rows, A = CM⁻¹R, so A⁺ = R'(RR')⁻¹M(C'C)⁻¹C'.
+    Put M first. Then A = [I S]'M[I T], and so A⁺ = [I T]⁺M⁻¹[I S]'⁺.
     """
 
-    def __init__(self, matrix: Rows, rows: list[int], columns: list[int]) -> None:
-        height, width = len(matrix), len(matrix[0])
-        self._pinv = arb_mat(width, height)
-        if not rows:
-            return
-        across = arb_mat([matrix[row] for row in rows])
-        down = arb_mat([[row[column] for column in columns] for row in matrix])
-        core = arb_mat([[matrix[row][column] for column in columns] for row in rows])
-        # Dividing by M first leaves factors that hold an identity, so squaring them costs few bits.
-        wide = solve_regular(core, across)
-        tall = solve_regular(core.transpose(), down.transpose())
-        left = solve_regular(wide * wide.transpose(), wide).transpose()
-        self._pinv = left * solve_regular(core, solve_regular(tall * tall.transpose(), tall))
+    def __init__(
+        self, matrix: Rows, rows: list[int], columns: list[int], solver: Callable[[Rows], Solver]
+    ) -> None:
+        core = [[matrix[row][column] for column in columns] for row in rows]
+        self._core = solver(core)
+        self._across = _Frame(self._core, [matrix[row] for row in rows], columns)
+        flipped = transposed(matrix)
+        self._down = _Frame(solver(transposed(core)), [flipped[column] for column in columns], rows)
 
     def solve(self, right: Rows) -> Rows:
-        return list((self._pinv * arb_mat(right)).tolist())
+        return self._across.spread(self._core.solve(self._down.gather(right)))
 
-    def det(self) -> arb:
-        return arb(0)
+
+class _Frame:
+    """F = [I T], which is M⁻¹ times some rows, with the identity on the indices `chosen`."""
+
+    def __init__(self, core: Solver, rows: Rows, chosen: list[int]) -> None:
+        self._chosen, self._others = chosen, sorted(set(range(len(rows[0]))) - set(chosen))
+        rest = [[row[index] for index in self._others] for row in rows]
+        self._tail = arb_mat(core.solve(rest)) if self._others else arb_mat(len(chosen), 0)
+
+    def _normal_solve(self, right: arb_mat) -> arb_mat:
+        """(I + TT')⁻¹B, by Woodbury's identity where that is the smaller system."""
+        tail, flipped = self._tail, self._tail.transpose()
+        height, width = len(self._chosen), len(self._others)
+        if not width:
+            return right
+        if height <= width:
+            return solve_regular(arb_mat(height, height, 1) + tail * flipped, right)
+        return right - tail * solve_regular(arb_mat(width, width, 1) + flipped * tail, flipped * right)
+
+    def gather(self, right: Rows) -> Rows:
+        """F'⁺B."""
+        total = arb_mat([right[index] for index in self._chosen])
+        if self._others:
+            total += self._tail * arb_mat([right[index] for index in self._others])
+        return list(self._normal_solve(total).tolist())
+
+    def spread(self, right: Rows) -> Rows:
+        """F⁺B."""
+        head = self._normal_solve(arb_mat(right))
+        rows = head.tolist() + ((self._tail.transpose() * head).tolist() if self._others else [])
+        placed = dict(zip(self._chosen + self._others, rows, strict=True))
+        return [placed[index] for index in range(len(rows))]
+
+
+class Zero(Solver):
+    def __init__(self, width: int) -> None:
+        self._width = width
+
+    def solve(self, right: Rows) -> Rows:
+        return [[arb(0)] * len(right[0])] * self._width
 
 
 class Repeated(Solver):
@@ -122,9 +157,6 @@ class Repeated(Solver):
         first = flatten(self._means([[entry] for entry in left]))
         second = first if left is right else flatten(self._means([[entry] for entry in right]))
         return self._inner.form(first, second)
-
-    def det(self) -> arb:
-        return arb(0)
 
 
 def exhausted(accuracy: list[int], size: int) -> Imprecise:
