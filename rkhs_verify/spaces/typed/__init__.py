@@ -12,9 +12,8 @@ from rkhs_verify.expressions.terms import FALSE, INFINITY, MINUS_INFINITY, ONE, 
 from rkhs_verify.expressions.values import point_of
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.spaces.members import Expansion, Space, section_at
-from rkhs_verify.spaces.typed.constants import NoRule, reasoning
+from rkhs_verify.spaces.typed.constants import NoRule, Outside, reasoning
 from rkhs_verify.spaces.typed.metrics import metrics
-from rkhs_verify.spaces.typed.pieces import Outside
 from rkhs_verify.spaces.typed.sections import matern_l2_inner, matern_section_member
 
 __all__ = ["formula_inner", "formula_member"]

@@ -36,6 +36,10 @@ class NoRule(Undecided):
     """One method does not apply, and another may."""
 
 
+class Outside(Exception):
+    """The function is certainly not a member. The message says why."""
+
+
 @contextmanager
 def reasoning() -> Iterator[None]:
     """Provides normal forms that are valid on the current domain."""
@@ -59,7 +63,7 @@ def reasoning() -> Iterator[None]:
 
 def remembered(compute: Callable[P, R]) -> Callable[P, R]:
     """Keeps the answers for closed arguments, which hold on every domain, with their steps."""
-    answers: dict[tuple[object, ...], tuple[R, tuple[object, ...]]] = {}
+    answers: dict[tuple[object, ...], tuple[R, tuple[object, ...]] | str] = {}
 
     @functools.wraps(compute)
     def recall(*args: P.args, **keywords: P.kwargs) -> R:
@@ -69,7 +73,12 @@ def remembered(compute: Callable[P, R]) -> Callable[P, R]:
         if found is None:
             if len(answers) >= _REMEMBERED_ANSWERS:
                 answers.clear()
-            found = answers[args] = scope.recording(lambda: compute(*args, **keywords))
+            try:
+                found = answers[args] = scope.recording(lambda: compute(*args, **keywords))
+            except Outside as reason:
+                found = answers[args] = str(reason)
+        if isinstance(found, str):
+            raise Outside(found)
         scope.record(*found[1])
         return found[0]
 

@@ -6,11 +6,11 @@ from rkhs_verify.expressions import binding, scalars
 from rkhs_verify.expressions.algebra import Form
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import Term, subterms
-from rkhs_verify.spaces.typed.constants import ONE, ZERO, NoRule, X, is_zero, normal, sign
+from rkhs_verify.spaces.typed.constants import ONE, ZERO, NoRule, Outside, X, is_zero, normal, sign
 from rkhs_verify.spaces.typed.fourier import decays
 from rkhs_verify.spaces.typed.growth import LOGARITHM, POWER, Growth, estimates, times, trend
 from rkhs_verify.spaces.typed.intervals import End, Piece
-from rkhs_verify.spaces.typed.pieces import Analytic, Outside
+from rkhs_verify.spaces.typed.pieces import Analytic
 from rkhs_verify.spaces.typed.rational import coefficients
 from rkhs_verify.spaces.typed.reading import read, whole_number
 

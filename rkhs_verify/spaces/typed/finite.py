@@ -15,6 +15,7 @@ from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.spaces.typed.constants import (
     ZERO,
     NoRule,
+    Outside,
     algebra,
     is_zero,
     normal,
@@ -23,7 +24,7 @@ from rkhs_verify.spaces.typed.constants import (
     zero_statement,
 )
 from rkhs_verify.spaces.typed.coordinates import Coordinates, coordinates
-from rkhs_verify.spaces.typed.pieces import Outside, analysed
+from rkhs_verify.spaces.typed.pieces import analysed
 
 _MAX_FOUND_RANK = 16
 _MAX_RESIDUAL_SIZE = 300

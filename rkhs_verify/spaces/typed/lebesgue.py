@@ -8,12 +8,12 @@ from rkhs_verify.expressions.terms import FALSE, INFINITY, MINUS_INFINITY, TRUE,
 from rkhs_verify.kernels.bands import covers
 from rkhs_verify.kernels.base import Bands
 from rkhs_verify.spaces.typed.closed_forms import exact_integral
-from rkhs_verify.spaces.typed.constants import PI, ZERO, NoRule, remembered, zero_statement
+from rkhs_verify.spaces.typed.constants import PI, ZERO, NoRule, Outside, remembered, zero_statement
 from rkhs_verify.spaces.typed.ends import check_square_integrable
 from rkhs_verify.spaces.typed.fourier import Piecewise, transform
 from rkhs_verify.spaces.typed.integrals import product_integral
 from rkhs_verify.spaces.typed.intervals import Piece, overlaps
-from rkhs_verify.spaces.typed.pieces import Outside, Typed, analysed
+from rkhs_verify.spaces.typed.pieces import Typed, analysed
 from rkhs_verify.spaces.typed.smoothness import check_analytic, check_band_limited, check_no_imaginary_period
 
 

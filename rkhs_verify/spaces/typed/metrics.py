@@ -8,16 +8,17 @@ from dataclasses import dataclass
 
 from rkhs_verify.expressions import binding, logic, scalars, scope, terms
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, TRUE, Term
-from rkhs_verify.kernels.base import Bands, Kernel, Multiple
+from rkhs_verify.kernels.base import Bands, Kernel, Multiple, Sum
 from rkhs_verify.kernels.standard import Brownian, Matern
 from rkhs_verify.kernels.typed import Radial
 from rkhs_verify.spaces.members import Space
-from rkhs_verify.spaces.typed.constants import NoRule, X, algebra, normal, remembered, signs
+from rkhs_verify.spaces.typed.brownian import Wiener, as_wiener
+from rkhs_verify.spaces.typed.constants import NoRule, Outside, X, algebra, normal, remembered, signs
 from rkhs_verify.spaces.typed.finite import feature_space, finite_rank_space
 from rkhs_verify.spaces.typed.lebesgue import band_member, in_l2, l2_inner
 from rkhs_verify.spaces.typed.sections import SectionSpan
 from rkhs_verify.spaces.typed.separable import MaternSpace, Metric, TensorPower
-from rkhs_verify.spaces.typed.sobolev import FractionalSobolev, Sobolev, Wiener, matern_weights
+from rkhs_verify.spaces.typed.sobolev import FractionalSobolev, Sobolev, matern_weights
 from rkhs_verify.spaces.typed.stationary import stationary_space
 
 
@@ -51,6 +52,23 @@ class _Scaled:
         return self.metric.inner(f, g) / self.factor
 
 
+@dataclass(frozen=True)
+class _Subspace:
+    """The space of a sum of PSD kernels contains that of each summand, with another norm."""
+
+    metric: Metric
+
+    def member(self, formula: Term) -> Term:
+        with contextlib.suppress(Outside):
+            if scope.holds(self.metric.member(formula)):
+                scope.step("The function is in the space of one summand, so it is in that of the sum.")
+                return TRUE
+        raise NoRule("The function is not in the space of this summand.")
+
+    def inner(self, f: Term, g: Term) -> Term:
+        raise NoRule("The norm of a sum of kernels is not that of a summand.")
+
+
 def metrics(space: Space, dim: int) -> Iterator[Metric]:
     """Descriptions of the space, the most capable first. Each may raise `NoRule` for a function."""
     if not isinstance(space, Kernel):
@@ -67,26 +85,17 @@ def metrics(space: Space, dim: int) -> Iterator[Metric]:
         weights = matern_weights(space)
         yield MaternSpace(space) if dim > 1 else Sobolev(weights) if weights else FractionalSobolev(space)
     elif isinstance(space, Brownian):
-        yield Wiener(terms.ONE, space.high)
+        yield Wiener(space.high)
     else:
-        for recognise in (_as_wiener, _as_stationary, finite_rank_space):
+        for recognise in (as_wiener, _as_stationary, finite_rank_space):
             with contextlib.suppress(NoRule):
                 yield recognise(space)
                 break
     yield SectionSpan(space)
-
-
-def _as_wiener(kernel: Kernel) -> Metric:
-    if kernel.dim == 1 and kernel.low is terms.ZERO and kernel.formula.total:
-        (x, y), body = binding.opened(kernel.formula)
-        inner = terms.ONE if kernel.high is INFINITY else kernel.high
-        factor = normal(binding.apply(kernel.formula, inner, inner) / inner)
-        with scope.oracle().ranging([x, y], kernel.low, kernel.high):
-            if signs(factor) == {1} and algebra().is_zero(
-                body - factor.term() * scalars.extremum("min", x, y)
-            ):
-                return Wiener(factor.term(), kernel.high)
-    raise NoRule("The kernel is not a multiple of min(x, y).")
+    if isinstance(space, Sum) and space.theorem:
+        for part in space.kernels:
+            if (part.low, part.high) == (space.low, space.high):
+                yield from map(_Subspace, metrics(part, dim))
 
 
 def _as_stationary(kernel: Kernel) -> Metric:

@@ -13,6 +13,7 @@ from rkhs_verify.spaces.typed.bodies import scalar_body
 from rkhs_verify.spaces.typed.constants import (
     ZERO,
     NoRule,
+    Outside,
     X,
     algebra,
     at_most,
@@ -29,10 +30,6 @@ from rkhs_verify.spaces.typed.writing import written
 _ENTIRE = {"add", "mul", "nonneg", "sin", "cos", "exp", "sinh", "cosh", "tanh", "erf", "sinc"}
 _SCALAR = _ENTIRE | {"abs", "min", "max", "floor", "div", "pow", "sqrt", "log"}
 _TRUE_SIGNS = {"eq": (0,), "lt": (-1,), "le": (-1, 0)}
-
-
-class Outside(Exception):
-    """The function is certainly not a member. The message says why."""
 
 
 @dataclass(frozen=True)

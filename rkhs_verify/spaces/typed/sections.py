@@ -43,7 +43,7 @@ def matern_l2_inner(f: Function, g: Function) -> Term | None:
     if not (isinstance(first, Matern) and isinstance(second, Matern)):
         return None
     rate, dim = matern_rate(first), first.dim
-    if not algebra().is_zero(rate - matern_rate(second)):
+    if second.dim != dim or not algebra().is_zero(rate - matern_rate(second)):
         return None
     nu = first.nu + second.nu + Fraction(dim, 2)
     level = (

@@ -13,9 +13,8 @@ from rkhs_verify.expressions import binding, scalars, scope, terms
 from rkhs_verify.expressions.terms import TRUE, Term, fresh, num
 from rkhs_verify.kernels.standard import Matern
 from rkhs_verify.spaces.typed.bodies import scalar_body
-from rkhs_verify.spaces.typed.constants import NoRule, normal
+from rkhs_verify.spaces.typed.constants import NoRule, Outside, normal
 from rkhs_verify.spaces.typed.lebesgue import on_the_line
-from rkhs_verify.spaces.typed.pieces import Outside
 from rkhs_verify.spaces.typed.sobolev import derivative_inner, matern_weights, sobolev_member
 
 _MAX_PRODUCTS = 200

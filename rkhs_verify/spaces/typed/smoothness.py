@@ -7,12 +7,12 @@ import itertools
 
 from rkhs_verify.expressions import binding
 from rkhs_verify.expressions.algebra import Form
-from rkhs_verify.spaces.typed.constants import NoRule, X, is_zero, normal, signs
+from rkhs_verify.spaces.typed.constants import NoRule, Outside, X, is_zero, normal, signs
 from rkhs_verify.spaces.typed.ends import decays_exponentially, is_regular, limit_at
-from rkhs_verify.spaces.typed.integrals import in_exponential
 from rkhs_verify.spaces.typed.intervals import Piece, inside
-from rkhs_verify.spaces.typed.pieces import Analytic, Outside, Typed
+from rkhs_verify.spaces.typed.pieces import Analytic, Typed
 from rkhs_verify.spaces.typed.rational import as_fraction
+from rkhs_verify.spaces.typed.tables import in_exponential
 
 _ORDERS_SEARCHED_FOR_A_JUMP = 4
 

@@ -1,4 +1,4 @@
-"""The Matérn and Brownian spaces, whose norms are integrals of derivatives."""
+"""The Matérn spaces, whose norms are integrals of derivatives."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from rkhs_verify.expressions import logic, scalars, scope, terms
 from rkhs_verify.expressions.scalars import function
 from rkhs_verify.expressions.terms import TRUE, Term
 from rkhs_verify.kernels.standard import Matern
-from rkhs_verify.spaces.typed.constants import ZERO, NoRule, X, is_zero, normal, remembered
+from rkhs_verify.spaces.typed.constants import ZERO, NoRule, Outside, X, normal, remembered
 from rkhs_verify.spaces.typed.ends import check_square_integrable
 from rkhs_verify.spaces.typed.integrals import numerical, product_integral
 from rkhs_verify.spaces.typed.intervals import Piece, overlaps
 from rkhs_verify.spaces.typed.lebesgue import in_l2, on_the_line, spectrum
-from rkhs_verify.spaces.typed.pieces import Analytic, Outside, analysed
+from rkhs_verify.spaces.typed.pieces import Analytic
 from rkhs_verify.spaces.typed.reading import whole_number
 from rkhs_verify.spaces.typed.smoothness import check_continuous, derivatives, first_jump
 from rkhs_verify.spaces.typed.writing import written
@@ -135,35 +135,3 @@ class FractionalSobolev:
 
 
 _HALVES = [Piece(None, ZERO, False), Piece(ZERO, None, True)]
-
-
-@dataclass(frozen=True)
-class Wiener:
-    """The space of factor · min(x, y), between 0 and `high`."""
-
-    factor: Term
-    high: Term
-
-    def member(self, formula: Term) -> Term:
-        return _wiener_member(formula, self.high)
-
-    def inner(self, f: Term, g: Term) -> Term:
-        return _wiener_inner(f, g, self.high) / self.factor
-
-
-@remembered
-def _wiener_member(formula: Term, high: Term) -> Term:
-    typed = analysed(formula, terms.ZERO, high)
-    if not is_zero(typed.values[ZERO]):
-        raise Outside("it is not 0 at 0")
-    check_continuous(typed)
-    check_square_integrable(derivatives(typed.pieces), "its derivative")
-    scope.step("The function is 0 at 0, continuous and piecewise analytic, and its derivative is in L².")
-    return TRUE
-
-
-@remembered
-def _wiener_inner(f: Term, g: Term, high: Term) -> Term:
-    scope.step("The Brownian inner product is ∫ f′g′.")
-    first, second = (derivatives(analysed(formula, terms.ZERO, high).pieces) for formula in (f, g))
-    return product_integral(first, second)

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from rkhs_verify.expressions import scalars, scope, terms
 from rkhs_verify.expressions.terms import TRUE, Term
-from rkhs_verify.spaces.typed.constants import NoRule, is_zero, normal, remembered, sign, total
+from rkhs_verify.spaces.typed.constants import NoRule, Outside, is_zero, normal, remembered, sign, total
 from rkhs_verify.spaces.typed.fourier import decays
 from rkhs_verify.spaces.typed.integrals import mixture_integral
 from rkhs_verify.spaces.typed.intervals import Piece, T, inside, overlaps
 from rkhs_verify.spaces.typed.lebesgue import on_the_line, spectrum
 from rkhs_verify.spaces.typed.mixtures import Mixture, Mode
-from rkhs_verify.spaces.typed.pieces import Outside
 from rkhs_verify.spaces.typed.rational import coefficients, reciprocal
 from rkhs_verify.spaces.typed.smoothness import (
     check_analytic,
