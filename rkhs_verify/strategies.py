@@ -19,7 +19,9 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
+from rkhs_verify.expressions.conversion import binary
 from rkhs_verify.expressions.descriptions import Expr
+from rkhs_verify.prover.api import evaluate
 from rkhs_verify.prover.vocabulary import python_name
 from rkhs_verify.testing.reference import Reference
 
@@ -27,7 +29,7 @@ __all__ = ["kernels", "members", "noise_covariances", "point_sets", "psd_matrice
 
 _Rows = list[list[Fraction]]
 _LAYOUTS = ("scattered", "repeats", "clusters", "lattice", "simplex")
-_OFFSETS = (0, 1000, -(10**6), 10**8, 1_700_000_000)
+_OFFSETS = (0, 0, 0, 0, 1000, -(10**6), 10**8, 1_700_000_000)
 _FAMILIES = ("Gaussian", "Matern", "Polynomial", "Sinc", "Band", "Brownian", "Features")
 _ONE_DIMENSIONAL = ("Sinc", "Band", "Brownian")
 _COORDINATES = st.builds(Fraction, st.integers(-12, 12), st.integers(1, 4))
@@ -61,10 +63,12 @@ def point_sets(
     if low is not None and high is not None and low >= high:
         raise InvalidArgument(f"bounds={bounds!r} is empty or one point. Put the lower end first.")
 
+    scattered = st.lists(st.lists(_COORDINATES, min_size=dim, max_size=dim), min_size=min_size, max_size=most)
+
     @st.composite
     def sets(draw: st.DrawFn) -> Any:
-        rows = _layout(draw, draw(st.sampled_from(layouts)), dim, min_size, most)
-        offset = draw(st.sampled_from(_OFFSETS)) if offsets and draw(st.booleans()) else 0
+        rows = _arranged(draw, draw(scattered), draw(st.sampled_from(layouts)), dim)
+        offset = draw(st.sampled_from(_OFFSETS)) if offsets else 0
         rows = _inside([[x + offset for x in row] for row in rows], low, high)
         if not exact:
             return np.array(rows, dtype=float).reshape(len(rows), dim)
@@ -73,16 +77,16 @@ def point_sets(
     return sets()
 
 
-def _layout(draw: st.DrawFn, layout: str, dim: int, least: int, most: int) -> _Rows:
-    point = st.lists(_COORDINATES, min_size=dim, max_size=dim)
+def _arranged(draw: st.DrawFn, rows: _Rows, layout: str, dim: int) -> _Rows:
+    # Every layout makes the same draws, here and below, so that shrinking can pass from one to another.
+    size, spacing = len(rows), draw(_POSITIVE)
+    centres, gap = draw(st.integers(1, 3)), Fraction(1, 10 ** draw(st.integers(1, 12)))
     if layout == "scattered":
-        return draw(st.lists(point, min_size=least, max_size=most))
-    if layout in ("repeats", "clusters"):
-        centres = st.sampled_from(draw(st.lists(point, min_size=1, max_size=3)))
-        gap = Fraction(1, 10 ** draw(st.integers(1, 12))) if layout == "clusters" else 0
-        near = st.builds(lambda at, by: [a + gap * b for a, b in zip(at, by, strict=True)], centres, point)
-        return draw(st.lists(near, min_size=least, max_size=most))
-    size, spacing = draw(st.integers(least, most)), draw(_POSITIVE)
+        return rows
+    if layout == "repeats":
+        return [rows[i % centres] for i in range(size)]
+    if layout == "clusters":
+        return [[a + gap * b for a, b in zip(rows[i % centres], rows[i], strict=True)] for i in range(size)]
     if layout == "lattice":
         side = next(side for side in itertools.count(1) if side**dim >= size)
         nodes = itertools.islice(itertools.product(range(side), repeat=dim), size)
@@ -120,34 +124,36 @@ def kernels(
     chosen = [name for name in possible if name != "Brownian"] if families is None else families
     _check_choices(f"With dim={dim}, families", chosen, possible)
 
+    basic = st.builds(
+        _basic_kernel, st.sampled_from(chosen), st.just(dim), st.integers(0, 5), _POSITIVE, _POSITIVE
+    )
+
     @st.composite
     def combined(draw: st.DrawFn) -> Expr:
-        kernel = _basic_kernel(draw, draw(st.sampled_from(chosen)), dim)
-        for _ in range(draw(st.integers(0, max_terms - 1))):
-            other, weight = _basic_kernel(draw, draw(st.sampled_from(chosen)), dim), draw(_POSITIVE)
+        kernel = draw(basic)
+        for other, weight, product in draw(
+            st.lists(st.tuples(basic, _POSITIVE, st.booleans()), max_size=max_terms - 1)
+        ):
             other = other if weight == 1 else weight * other
-            kernel = kernel * other if draw(st.booleans()) else kernel + other
+            kernel = kernel * other if product else kernel + other
         return kernel
 
     return combined() if exact else combined().map(Reference)
 
 
-def _basic_kernel(draw: st.DrawFn, family: str, dim: int) -> Expr:
-    arguments: list[Any] = []
-    if family in ("Gaussian", "Sinc"):
-        arguments = [draw(_POSITIVE)]
-    elif family == "Matern":
-        arguments = [Fraction(draw(st.sampled_from([1, 3, 5, 7, 2, 4])), 2), draw(_POSITIVE)]
-    elif family == "Polynomial":
-        arguments = [draw(st.integers(1, 4)), draw(st.just(0) | _POSITIVE)]
-    elif family == "Band":
-        bands = draw(st.lists(st.tuples(st.just(0) | _POSITIVE, _POSITIVE), min_size=1, max_size=3))
-        arguments = [[(start, start + width) for start, width in bands]]
-    elif family == "Features":
-        shapes = st.sampled_from(["{}", "cos({})", "sin({})", "{}^2", "tanh({})"])
-        inputs = st.sampled_from(["x"] if dim == 1 else [f"x[{axis}]" for axis in range(dim)])
-        features = draw(st.lists(st.builds(str.format, shapes, inputs), min_size=1, max_size=3))
-        arguments = [[f"lambda x: {feature}" for feature in features]]
+def _basic_kernel(family: str, dim: int, variant: int, a: Fraction, b: Fraction) -> Expr:
+    x, y = ("x", "x") if dim == 1 else ("x[0]", f"x[{dim - 1}]")
+    features = [y, f"cos({a}*{x})", f"sin({b}*{y})", "1", f"{x}*{y}", f"tanh({x})"][: variant + 1]
+    bands = [(0, a), (a + b, 2 * a + b), (b, b + 1)]
+    arguments: list[Any] = {
+        "Gaussian": [a],
+        "Matern": [Fraction((1, 3, 5, 7, 2, 4)[variant], 2), a],
+        "Polynomial": [1 + variant // 2, a * (variant % 2)],
+        "Sinc": [a],
+        "Band": [bands[variant % 2 : variant % 2 + 1 + variant // 2]],
+        "Brownian": [],
+        "Features": [[f"lambda x: {feature}" for feature in features]],
+    }[family]  # type: ignore[assignment]
     kernel: Expr = python_name(family)(*arguments, **({} if dim == 1 else {"dim": dim}))
     return kernel
 
@@ -168,7 +174,8 @@ def members(kernel: Any, *, max_terms: int = 4, exact: bool = True) -> st.Search
 
     @st.composite
     def sums(draw: st.DrawFn) -> Any:
-        sections = [(draw(weights), python_name("section")(space.description, a)) for a in draw(centres)]
+        drawn = zip([draw(weights) for _ in range(max_terms)], draw(centres), strict=False)
+        sections = [(c, python_name("section")(space.description, a)) for c, a in drawn]
         member = functools.reduce(operator.add, [f if c == 1 else c * f for c, f in sections])
         return member if exact else _FloatFunction(member, space.dim)
 
@@ -180,9 +187,6 @@ class _FloatFunction:
         self.description, self._dim = description, dim
 
     def __call__(self, X: Any) -> Any:
-        from rkhs_verify.expressions.conversion import binary
-        from rkhs_verify.prover.api import evaluate
-
         points = np.asarray(X, dtype=float)
         exact = binary(points.reshape(len(points)) if self._dim == 1 else points)
         return np.asarray(evaluate(python_name("sample")(self.description, exact), digits=20))
@@ -236,25 +240,21 @@ def noise_covariances(size: int, *, singular: bool = True, exact: bool = True) -
     """
     _check_whole("size", size, 1)
     levels = st.builds(lambda value, power: value / 10**power, _POSITIVE, st.integers(0, 4))
-    variances = levels | st.just(Fraction(0)) if singular else levels
+    silent = st.sampled_from([False, False, False, singular])
+    variances = st.builds(lambda level, is_silent: level * (not is_silent), levels, silent)
 
     @st.composite
     def covariances(draw: st.DrawFn) -> Any:
-        kind = draw(st.sampled_from(["white", "diagonal", "correlated"]))
-        spectrum = [draw(variances)] * size if kind == "white" else [draw(variances) for _ in range(size)]
-        return _matrix(_rotated(draw, spectrum) if kind == "correlated" else _diagonal(spectrum), exact)
+        spectrum = [draw(variances) for _ in range(size)]
+        return _matrix(_rotated(draw, spectrum if draw(st.booleans()) else spectrum[:1] * size), exact)
 
     return covariances()
-
-
-def _diagonal(spectrum: list[Fraction]) -> _Rows:
-    return [[value * (i == j) for j in range(len(spectrum))] for i, value in enumerate(spectrum)]
 
 
 def _rotated(draw: st.DrawFn, spectrum: list[Fraction]) -> _Rows:
     """Reflections in integer vectors are exactly orthogonal, so the spectrum stays exactly as it is."""
     size = len(spectrum)
-    matrix = np.array(_diagonal(spectrum), dtype=object)
+    matrix = np.array([[value * (i == j) for j in range(size)] for i, value in enumerate(spectrum)])
     for normal in draw(st.lists(st.lists(st.integers(-3, 3), min_size=size, max_size=size), max_size=3)):
         vector = np.array(normal, dtype=object)
         scaled = vector * Fraction(2, vector @ vector or 1)

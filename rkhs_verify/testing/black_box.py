@@ -46,6 +46,7 @@ class BlackBox:
         self.precision = np.finfo(dtype)
         """Of the coarsest floats that the code is seen to use."""
         self.low, self.high = low, high
+        self._nearest_overflow = np.inf
         self._narrow_bounds()
         self._adopt_precision()
 
@@ -80,7 +81,8 @@ class BlackBox:
 
     def snapped(self, points: Floats) -> Floats:
         """The nearest points that are in bounds, and exact in the working precision."""
-        return np.clip(points, self.low, self.high).astype(self.precision.dtype).astype(float) + 0.0
+        rounded = np.clip(points, self.low, self.high).astype(self.precision.dtype)
+        return np.asarray(rounded, dtype=float) + 0.0  # The sum turns −0.0 into 0.0.
 
     def placed(self, shape: Floats, offset: float | Floats = 0.0) -> Floats:
         """A shape moved by an offset, and then as little as brings it in bounds."""
@@ -100,21 +102,25 @@ class BlackBox:
         """Values past this are about to overflow."""
         return float(float(self.precision.max) ** 0.75)
 
-    def overflows_at(self, point: Floats) -> bool:
-        """Whether k(x, x) grows out of the range of the floats on the way from home to the point."""
+    def overflows_at(self, point: Floats, value: float) -> bool:
+        """Whether `value`, which is k(x, x), grew out of the range of the floats on the way from home."""
+        distance = float(np.linalg.norm(point - self.home))
+        if np.isfinite(value):
+            return value > self.ceiling
+        if distance >= self._nearest_overflow:
+            return True
 
         def diagonal(x: Floats) -> float:
             single = self.snapped(x[None])
             return float(self(single, single)[0, 0])
 
-        if np.isfinite(value := diagonal(point)):
-            return value > self.ceiling
         # On a log scale, since the point can be many powers of ten past the overflow.
         inside, outside = -float(_BISECTIONS), 0.0
         for _ in range(_BISECTIONS):
             middle = (inside + outside) / 2
             value = diagonal(self.home + (point - self.home) * 2.0**middle)
             if np.isfinite(value) and value > self.ceiling:
+                self._nearest_overflow = distance * 2.0**middle
                 return True
             inside, outside = (middle, outside) if np.isfinite(value) else (inside, middle)
         return False

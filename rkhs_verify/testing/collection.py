@@ -14,6 +14,7 @@ from rkhs_verify.claims import files
 from rkhs_verify.claims.entries import ClaimFile, Options
 from rkhs_verify.claims.session import Session
 from rkhs_verify.expressions.errors import InputError
+from rkhs_verify.report.terminal import Terminal, plain
 
 # One session serves all entries, since starting its worker takes longer than most of them.
 _SESSION = pytest.StashKey[Session]()
@@ -62,10 +63,10 @@ class ClaimCollector(pytest.File):
             session = _session(self.config)
             session.load([self.path])
         except InputError as error:
-            raise self.CollectError(_plain(error)) from None
+            raise self.CollectError(plain(str(error))) from None
         file = session.files[-1]
         for entry in file.entries:
-            yield EntryItem.from_parent(self, name=_plain(entry.name), file=file, entry_name=entry.name)
+            yield EntryItem.from_parent(self, name=plain(entry.name), file=file, entry_name=entry.name)
 
 
 class EntryItem(pytest.Item):
@@ -74,14 +75,12 @@ class EntryItem(pytest.Item):
         self._file, self._entry_name = file, entry_name
 
     def runtest(self) -> None:
-        from rkhs_verify.report.terminal import Terminal
-
         session = _session(self.config)
         session.files = [self._file]
         try:
             outcome = session.run([self._entry_name])[0]
         except InputError as error:
-            raise pytest.fail.Exception(_plain(error), pytrace=False) from None
+            raise pytest.fail.Exception(plain(str(error)), pytrace=False) from None
         if not outcome.ok:
             table = io.StringIO()
             Terminal(table, [self._file], steps=True).show(outcome)
@@ -89,9 +88,3 @@ class EntryItem(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
-
-
-def _plain(text: object) -> str:
-    from rkhs_verify.report.terminal import plain
-
-    return plain(str(text))

@@ -40,18 +40,20 @@ class Inspector:
     def finite_gram(self, points: Floats) -> tuple[Floats, Floats]:
         """The points at which the kernel's values fit in the floats, and their Gram matrix."""
         gram = self.code(points, points)
-        outside = ~(np.abs(gram) <= self.code.ceiling)
-        if outside.any():
-            kept = [
-                not (row.any() and self.code.overflows_at(x)) for x, row in zip(points, outside, strict=True)
+        if not np.abs(gram).max() <= self.code.ceiling:
+            diagonal = gram.diagonal()
+            if np.isposinf(gram).all():  # Code that raises on overflow spoils the whole matrix.
+                diagonal = np.array([self.code(x[None], x[None])[0, 0] for x in points])
+            points = points[
+                [not self.code.overflows_at(*each) for each in zip(points, diagonal, strict=True)]
             ]
-            points = points[kept]
             gram = self.code(points, points) if len(points) else np.zeros((0, 0))
         self._finite(points, points, gram)
         return points, gram
 
     def _finite(self, X: Floats, Z: Floats, values: Floats) -> None:
-        for i, j in np.argwhere(~np.isfinite(values))[:1]:
+        if not np.isfinite(values).all():
+            i, j = np.argwhere(~np.isfinite(values))[0]
             detail = (
                 f"kernel(X, Z)[{i}, {j}] is {str(values[i, j]).replace('nan', 'NaN')}, not a finite number."
             )
@@ -73,9 +75,10 @@ class Inspector:
 
     def long_batches(self, many: Floats, few: Floats) -> None:
         """Code that works in blocks can go wrong only past its block size."""
+        some = np.vstack([few, many[np.argsort(np.linalg.norm(many - self.code.home, axis=1))[-8:]]])
         for X, Z in ((many, few), (few, many)):
             values = self.code(X, Z)
-            if np.isfinite(values).all() or not any(map(self.code.overflows_at, (*few, *many[:32]))):
+            if np.isfinite(values).all() or len(self.finite_gram(some)[0]) == len(some):
                 self._pairs(X, Z, values, 24)
 
     def _pairs(self, X: Floats, Z: Floats, values: Floats, count: int) -> None:
@@ -121,7 +124,10 @@ class Inspector:
     def _symmetry(self, points: Floats, gram: Floats) -> None:
         errors = np.abs(gram - gram.T)
         i, j = np.unravel_index(errors.argmax(), errors.shape)
-        detail = f"It is not symmetric: kernel(X, Z)[{i}, {j}] is {gram[i, j]!s}, but [{j}, {i}] is {gram[j, i]!s}."
+        detail = (
+            f"It is not symmetric: kernel(X, Z)[{i}, {j}] is {gram[i, j]!s}, "
+            f"but [{j}, {i}] is {gram[j, i]!s}."
+        )
         self._judge("symmetry", errors[i, j] / 2, points, gram, detail, "kernel(X, Z)")
 
     def definiteness(self, points: Floats, gram: Floats) -> None:

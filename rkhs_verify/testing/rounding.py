@@ -2,7 +2,8 @@
 
 It has two parts. One is `tolerance` times the size of the kernel's values. The other is twice the change
 in the values when the points move by a few units in their last place: sound code that divides by a
-length scale, or multiplies by a frequency, moves them that much itself.
+length scale, or multiplies by a frequency, moves them that much itself. Checks that have no
+reference also allow for steps of up to √ε that are seen in the code's values.
 """
 
 from __future__ import annotations
@@ -52,9 +53,11 @@ class Allowance:
 
     def exceeded_at_home(self, error: float, points: Floats, gram: Floats) -> float | None:
         """For a kernel of x − y alone: by its response near zero, where cancellation adds no noise."""
-        if not self._stationary:
+        if error <= self.plain(gram) or not self._stationary:
             return None
         moved = self.code.placed(points - points[0], self.code.home)
+        # What the same shape shows near zero is no work of cancellation.
+        error = min(error, float(np.abs(self.code(moved, moved) - gram).max()))
         return self._exceeded(
             error, gram, chain(self._code_changes(moved, self._step(points)), self._steps(moved))
         )
