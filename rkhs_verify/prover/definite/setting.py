@@ -107,9 +107,9 @@ class Setting:
     def _has_signs(self, term: Term, allowed: set[int]) -> bool:
         if not self.samples.signs(term) <= allowed or not self.defined(term):
             return False
-        if scalars.evidently_positive(term) or self._signs_by_shape(term) <= allowed:
-            return 1 in allowed or self._signs(term) <= allowed
-        return self.algebra.signs_of(term) <= allowed
+        if scalars.evidently_positive(term):
+            return 1 in allowed
+        return self._signs_by_shape(term) <= allowed or self.algebra.signs_of(term) <= allowed
 
     def _settled(self, term: Term, statement: Term, allowed: set[int]) -> bool:
         return self.samples.signs(term) <= allowed and self.defined(term) and self._holds(statement)
@@ -138,7 +138,7 @@ class Setting:
         if op == "where":
             sides = zip((args[0], logic.negation(args[0])), args[1:], strict=True)
             return self.defined(args[0]) and all(self._defined_if(*side) for side in sides)
-        if not all(map(self.defined, args)):
+        if not all(map(self.defined, args[:2] if op == "limit" else args)):
             return False
         if op in ("div", "limit"):
             return self._never_zero(args[1])

@@ -14,8 +14,8 @@ from fractions import Fraction
 from rkhs_verify.expressions import scalars
 from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.limits import OutOfTime
-from rkhs_verify.expressions.terms import INFINITY, ZERO, Term
-from rkhs_verify.prover.definite.radial import families, spectra
+from rkhs_verify.expressions.terms import INFINITY, ONE, ZERO, Term
+from rkhs_verify.prover.definite.radial import families, spectra, windows
 from rkhs_verify.prover.definite.radial.asymptotics import limit_at_zero
 from rkhs_verify.prover.definite.radial.profiles import RADIUS, Finding, Piece, Profile, R, powers_of_r
 from rkhs_verify.prover.definite.setting import ratio
@@ -31,7 +31,8 @@ def definite_profile(profile: Profile, dim: int | None, *, conditional: bool) ->
     if not fixed.nonnegative(profile.jump) or not (found := _continuous(profile, dim, conditional)):
         return None
     last = profile.pieces[-1]
-    strict = found.strict and last.high is INFINITY and fixed.nonzero(profile.start - last.at(last.low + 1))
+    far = ZERO if found.vanishing else profile.tail
+    strict = found.strict and fixed.nonzero(profile.start - (last.at(last.low + 1) if far is None else far))
     if fixed.zero(profile.jump):
         return Finding(found.reason, strict)
     noisy = dim is not None and fixed.positive(profile.jump)
@@ -44,7 +45,17 @@ def _continuous(profile: Profile, dim: int | None, conditional: bool, depth: int
 
     criteria: tuple[Criterion, ...] = (polya_on_a_circle,)
     if profile.pieces[-1].high is INFINITY:
-        criteria = (families.schoenberg, askey, euclids_hat, descent, families.known, spectra.bochner, polya)
+        criteria = (
+            families.schoenberg,
+            askey,
+            euclids_hat,
+            descent,
+            families.known,
+            spectra.bochner,
+            polya,
+            windows.bohman,
+            windows.spline,
+        )
     for criterion in criteria:
         try:
             if found := criterion(profile, dim, conditional):
@@ -75,7 +86,7 @@ def _exponent(piece: Piece, base: Term, base_slope: Term) -> Term | None:
 def askey(profile: Profile, dim: int | None, conditional: bool) -> Finding | None:
     """Askey: (1 − r)₊^ν is positive definite for ν ≥ (d + 1)/2."""
     bump = None if dim is None else _bump(profile, conditional)
-    power = None if bump is None else _exponent(bump, R - bump.high, scalars.mul())
+    power = None if bump is None else _exponent(bump, R - bump.high, ONE)
     if dim is None or power is None or not profile.parameters.nonnegative(power - Fraction(dim + 1, 2)):
         return None
     return Finding(f"φ is a rescaled (1 − r)₊^ν with ν = {power} ≥ (d + 1)/2 for d = {dim} (Askey's theorem)")
@@ -174,7 +185,7 @@ def _montee(profile: Profile, dim: int | None, conditional: bool, depth: int) ->
     # A limit ≥ 0 at infinity serves as well, and a damped polynomial has the limit 0.
     if len(pieces) > 1 and not (conditional or _nonnegative(list(profile.pieces[-1:]))):
         return None
-    if "Matheron" in found.reason:
+    if depth:
         return found
     reason = "taking −φ'(r)/r for φ, once or more, with two dimensions more each time (Matheron's montée)"
-    return Finding(f"after {reason}, {found.reason}", found.strict)
+    return Finding(f"after {reason}, {found.reason}", found.strict, vanishing=len(pieces) == 1)

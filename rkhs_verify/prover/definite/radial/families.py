@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 from rkhs_verify.expressions import scalars
@@ -80,7 +81,7 @@ def known(profile: Profile, dim: int | None, conditional: bool) -> Finding | Non
         for template, finding in _templates(setting, op, order, u, power, dim):
             weight = ratio(setting, piece.form, setting.normal(template), RADIUS)
             if weight is not None and setting.defined(template) and setting.nonnegative(weight):
-                return finding
+                return replace(finding, vanishing=True)
     return None
 
 

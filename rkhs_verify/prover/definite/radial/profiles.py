@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
-from rkhs_verify.expressions import binding, logic, scalars
+from rkhs_verify.expressions import binding, logic
 from rkhs_verify.expressions.algebra import Form
 from rkhs_verify.expressions.calculus import derivative
 from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.limits import OutOfTime
-from rkhs_verify.expressions.terms import FALSE, INFINITY, ONE, TRUE, ZERO, Term, num
+from rkhs_verify.expressions.terms import FALSE, INFINITY, ONE, TRUE, ZERO, Term, subterms
 from rkhs_verify.prover.definite.radial.asymptotics import RADIUS, R, limit_at_zero
 from rkhs_verify.prover.definite.setting import Setting, collected, continuous, setting_of
 from rkhs_verify.prover.region import Span
 
-__all__ = ["RADIUS", "Finding", "Piece", "Profile", "R", "powers_of_r", "read_profile"]
+__all__ = ["RADIUS", "Finding", "Piece", "Profile", "R", "folded", "powers_of_r", "read_profile"]
 
 _MAX_PIECES = 8
 
@@ -28,6 +27,8 @@ class Finding:
     reason: str
     strict: bool = True
     """From a criterion: that its spectrum is spread out, so that it is strict unless it is constant."""
+    vanishing: bool = False
+    """That it tends to 0 at infinity."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,24 @@ def read_profile(
         return None
 
 
+def folded(formula: Term, parameters: Setting, length: Term) -> Profile | None:
+    """The first half of a profile with φ(length − r) = φ(r), which is a function on a circle."""
+    ahead, back = (
+        read_profile(each, parameters, length / 2, signed=False, limits=False)
+        for each in (formula, binding.substitute(formula, {R: length - R}))
+    )
+    if not (
+        ahead and back and len(ahead.pieces) == len(back.pieces) and parameters.zero(ahead.jump - back.jump)
+    ):
+        return None
+    pairs = zip(ahead.pieces, back.pieces, strict=True)
+    return (
+        ahead
+        if all(parameters.zero(a.high - b.high) and a.setting.zero(a.term - b.term) for a, b in pairs)
+        else None
+    )
+
+
 def _profile(
     formula: Term, pieces: list[Piece], parameters: Setting, signed: bool, limits: bool
 ) -> Profile | None:
@@ -120,9 +139,11 @@ def _profile(
         return None
     ends = [(piece, piece.high) for piece in pieces] + [(piece, piece.low) for piece in pieces[1:]]
     for (piece, end), sign in itertools.product(ends, signs):
-        if end is not INFINITY and not parameters.zero(
-            binding.substitute(formula, {R: sign * end}) - piece.at(end)
-        ):
+        if end is INFINITY:
+            continue
+        gap = binding.substitute(formula, {R: sign * end}) - piece.at(end)
+        quotients = (part for part in subterms(gap) if part.op == "limit")
+        if not (parameters.zero(gap) and all(parameters.nonzero(part.args[1]) for part in quotients)):
             return None
     start = limit_at_zero(pieces[0].term, pieces[0].setting)
     value = _value_at_zero(formula, parameters, pieces[0].setting, signs if limits else ())
@@ -204,7 +225,7 @@ def _corner(term: Term, setting: Setting) -> Exception:
     if level is None or len(powers) != 1:
         return Undecided("The profile has a corner at an unknown place.")
     ((exponent, weight),) = powers.items()
-    return _Corner(setting.simple((-level / weight).term() ** (num(Fraction(1)) / exponent)))
+    return _Corner(setting.simple((-level / weight).term() ** (ONE / exponent)))
 
 
 def _value_at_zero(term: Term, parameters: Setting, near: Setting, signs: tuple[int, ...]) -> Term:
@@ -222,5 +243,5 @@ def _value_at_zero(term: Term, parameters: Setting, near: Setting, signs: tuple[
         return binding.rebuild(term, args)
     sides = [limit_at_zero(_unfolded(binding.substitute(term, {R: s * R}), near), near) for s in signs]
     if not (sides and continuous(term, RADIUS) and parameters.zero(sides[0] - sides[-1])):
-        return logic.guard(FALSE, scalars.add(), "The quotient has no known limit.")
+        return logic.guard(FALSE, ZERO, "The quotient has no known limit.")
     return sides[0]

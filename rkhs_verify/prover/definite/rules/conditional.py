@@ -96,6 +96,21 @@ def fraction(pair: Pair, term: Term) -> Proof | None:
     return proof.then(term, f"is a constant minus a PSD kernel, so it is {_CND}") if proof else None
 
 
+def chi_squared(pair: Pair, term: Term) -> Proof | None:
+    """(a − b)²/(a + b) is a + b − 4ab/(a + b), which is CND for a = g(x) > 0 and b = g(y)."""
+    weight, rest = parts.weighted(pair, term)
+    if rest.op != "div" or pair.is_intricate(term) or not pair.defined(term):
+        return None
+    above, below = rest.args
+    half = pair.diagonal(below) / 2
+    if not (pair.zero(below - half - pair.swapped(half)) and pair.positive(half)):
+        return None
+    line = affine(pair, above, (half - pair.swapped(half)) ** 2)
+    if not (line and pair.zero(line[1]) and pair.nonnegative(weight * line[0])):
+        return None
+    return Proof().then(term, f"is a multiple of the χ² distance (a − b)²/(a + b), so it is {_CND}")
+
+
 def rewritten(pair: Pair, term: Term) -> Proof | None:
     other = normal_spelling(pair, term)
     return None if other is None else pair.cnd(other)

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
 
 from rkhs_verify.expressions import binding, scalars
-from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, Term
+from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, Term, subterms
 from rkhs_verify.prover.definite.pairs import Pair, Proof, joined
 from rkhs_verify.prover.definite.rules import parts
 from rkhs_verify.prover.definite.rules.conditional import anchors
 from rkhs_verify.prover.definite.rules.expansion import embedding, finite_features, separable_table
+from rkhs_verify.prover.definite.setting import continuous
+
+_ENTIRE = frozenset({"var", "add", "mul", "pow", "sin", "cos", "exp", "sinh", "cosh"})
+_DEGREES = {"exp": (0, 1, 2, 3, 4), "cosh": (0, 2, 4), "sinh": (1, 3, 5)}
 
 
 def conditioned(pair: Pair, term: Term) -> Proof | None:
@@ -41,8 +46,53 @@ def reflected(pair: Pair, term: Term) -> Proof | None:
         mirror = binding.substitute(kernel, {y: -y for y in pair.y})
         both = binding.substitute(mirror, {x: -x for x in pair.x})
         matches = pair.zero(kernel - both) and any(pair.zero(other + sign * mirror) for sign in (1, -1))
-        if matches and (proof := pair.psd(kernel)):
+        # The odd parts have weights that sum to 0, so there k need only be conditionally PSD.
+        if matches and (
+            proof := pair.psd(kernel) or (pair.cnd(-kernel) if pair.zero(other + mirror) else None)
+        ):
             return Proof(proof.steps).then(term, "is k(x, y) ± k(x, −y) for this even kernel k, so it is PSD")
+    return None
+
+
+def exact_quotient(pair: Pair, term: Term) -> Proof | None:
+    """A quotient of entire functions that leaves no remainder, such as Dirichlet's kernel, is its quotient."""
+    if term.op != "div" or term.total or not all(arg.total for arg in term.args):
+        return None
+    above, below = term.args
+    entire = all(
+        part.op in _ENTIRE for part in subterms(term) if part is not term and not pair.is_fixed(part)
+    )
+    # An entire divisor that is not 0 throughout is 0 only on a thin set.
+    if not (entire and continuous(term, pair.variables) and below.free <= pair.variables):
+        return None
+    if any(
+        part.op == "pow" and part.args[1].rational not in range(99) for part in subterms(term) if part.free
+    ):
+        return None
+    quotient = (pair.normal(above) / pair.normal(below)).term()
+    if not (pair.samples.signs(below) - {0} and quotient.total and continuous(quotient, pair.variables)):
+        return None
+    proof = pair.psd(quotient)
+    return proof and proof.then(term, "is the same kernel, by exact division")
+
+
+def series_remainder(pair: Pair, term: Term) -> Proof | None:
+    """exp, cosh and sinh of a PSD kernel stay PSD when the first terms of their series are removed."""
+    summands = parts.summands(pair, term)
+    if len(summands) < 2 or pair.is_intricate(term) or not pair.defined(term):
+        return None
+    for weight, series in (parts.weighted(pair, part) for part in summands):
+        if (
+            series.op not in _DEGREES
+            or not pair.nonnegative(weight)
+            or not (inner := pair.psd(series.args[0]))
+        ):
+            continue
+        rest = term - weight * series
+        for degree in _DEGREES[series.op]:
+            rest += weight * series.args[0] ** degree / math.factorial(degree)
+            if pair.zero(rest) or finite_features(pair, rest):
+                return Proof(inner.steps).then(term, "is at least the tail of a power series in this kernel")
     return None
 
 

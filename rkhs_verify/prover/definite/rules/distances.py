@@ -11,7 +11,7 @@ from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import INFINITY, ONE, Term, subterms
 from rkhs_verify.prover.definite.pairs import Pair, Proof
 from rkhs_verify.prover.definite.radial.criteria import definite_profile
-from rkhs_verify.prover.definite.radial.profiles import R, read_profile
+from rkhs_verify.prover.definite.radial.profiles import R, folded, read_profile
 from rkhs_verify.prover.definite.rules.closure import equated, normal_spelling
 from rkhs_verify.prover.definite.rules.expansion import embedding
 from rkhs_verify.prover.definite.setting import collected, continuous
@@ -139,9 +139,12 @@ def _by_profile(pair: Pair, term: Term, *, conditional: bool) -> Proof | None:
             continue
         # A quotient only has a limit at r = 0 if r is not 0 nearby.
         limits = bool(distance.proof.axes) and continuous(distance.term, pair.variables)
+        limits = limits or (distance.dim is None and pair.positive(distance.term))
         profile = read_profile(
             formula, pair.parameters, distance.reach, signed=distance.signed, limits=limits
         )
+        if profile and distance.reach is not INFINITY:
+            profile = folded(formula, pair.parameters, distance.reach) or profile
         finding = profile and definite_profile(profile, distance.dim, conditional=conditional)
         if finding:
             r = scalars.function("abs", distance.term) if distance.signed else scalars.sqrt(distance.term)

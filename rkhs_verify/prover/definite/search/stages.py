@@ -14,7 +14,7 @@ from rkhs_verify.expressions.term_text import term_text
 from rkhs_verify.expressions.terms import Term, num
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.prover.definite import scripts
-from rkhs_verify.prover.definite.search import defects, sweeps
+from rkhs_verify.prover.definite.search import balls, defects, sweeps
 from rkhs_verify.prover.definite.search.subject import Subject
 from rkhs_verify.prover.definite.search.witnesses import Witness
 
@@ -112,6 +112,7 @@ _STAGES: tuple[tuple[str, Stage], ...] = (
     ("tight and wide clusters in high precision", _sweeping(sweeps.clusters, 1.5)),
     ("lattices of up to 150 points", _sweeping(sweeps.large_shapes, 2)),
     ("lattices of up to 90 points in high precision", _sweeping(sweeps.precise_lattices, 2)),
+    ("radial waves on lattice balls, if it is radial", _sweeping(balls.radial_waves, 2)),
     ("pairs where it is not symmetric", partial(_asymmetry, thorough=True)),
     ("pairs where it is undefined", partial(_undefined, thorough=True)),
     ("descents from random points", _sweeping(sweeps.descents, 1.5)),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.engines.arb.readings import exact_value
-from rkhs_verify.expressions import arrays, binding
+from rkhs_verify.expressions import arrays, binding, scalars
 from rkhs_verify.expressions.terms import ABSENT, Term, num, subterms
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.prover.definite.configurations import Array
@@ -90,11 +90,19 @@ class Subject:
 
     @cached_property
     def stationary(self) -> bool:
-        """Whether k seems to depend on x − y alone, so that the place of a point set does not matter."""
+        """Whether the form of k shows that it depends on x − y alone."""
+        return self._depends_only_on(lambda gaps: gaps)
+
+    @cached_property
+    def isotropic(self) -> bool:
+        """Whether the form of k shows that it depends on the distance alone."""
+        return self._depends_only_on(lambda gaps: [scalars.add(*[gap**2 for gap in gaps])])
+
+    def _depends_only_on(self, build: Callable[[list[Term]], list[Term]]) -> bool:
         parameters, body = binding.opened(self.formula)
-        gaps = [(x - y, y - x) for x, y in zip(parameters[: self.dim], parameters[self.dim :], strict=True)]
-        differences = {gap for both in gaps for gap in both}
-        pending, seen = [body], set(differences)
+        pairs = list(zip(parameters[: self.dim], parameters[self.dim :], strict=True))
+        seen = {*build([x - y for x, y in pairs]), *build([y - x for x, y in pairs])}
+        pending = [body] if body.free and body not in seen else []
         while pending:
             term = pending.pop()
             if term.op == "var":

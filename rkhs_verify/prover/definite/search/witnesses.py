@@ -33,7 +33,7 @@ class Witness:
 
 
 def certified(subject: Subject, points: Points, weights: list[int] | None = None) -> Witness | None:
-    """The one place that accepts a witness. Without weights, the points must be known to be indefinite."""
+    """The witness, if its form is certainly negative. Without weights, the points must be known to be indefinite."""
     try:
         weights = weights or decisions.negative_direction(subject.gram(points))
         if not weights or not any(weights) or not subject.contains(points):
@@ -67,7 +67,7 @@ def from_floats(subject: Subject, points: Points, scale: float) -> Witness | Non
         return least_eigenvalue(subject.floats.gram(floats(trial), scale)) < margin
 
     for trial in (_rounded(subject, points, negative), points):
-        weights = _float_weights(subject.floats.gram(floats(trial), scale))
+        weights = float_weights(subject.floats.gram(floats(trial), scale))
         if weights and (witness := certified(subject, trial, weights)):
             return witness
     return None
@@ -115,7 +115,7 @@ def _thinned(matrix: Array, margin: float) -> list[int]:
     return kept
 
 
-def _float_weights(matrix: Array) -> list[int] | None:
+def float_weights(matrix: Array) -> list[int] | None:
     direction = _least_vector(matrix) * balance(matrix)
     if not direction.any():
         return None
