@@ -71,6 +71,7 @@ class Pool:
         with self._lock:
             if self._closed:
                 raise Died("the run was stopped")
+            self._idle = [process for process in self._idle if process.alive]
             process = self._idle.pop() if self._idle else Process()
             self._all.add(process)
         try:

@@ -57,7 +57,7 @@ class _Server:
             function = (
                 pkgutil.resolve_name(call.function) if isinstance(call.function, str) else call.function
             )
-            with limits.budget(order.seconds):
+            with limits.time_limit(order.seconds):
                 return Reply(function(*call.arguments, *[self._spread] * call.spreads))
         except (InputError, Undecided, Undefined) as error:
             kinds = (InputError, limits.OutOfTime, Undecided, Undefined)

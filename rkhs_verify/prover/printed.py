@@ -9,14 +9,14 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from rkhs_verify.engines import precision
+from rkhs_verify.engines import decisions, precision
 from rkhs_verify.engines.enclosure import Enclosure
 from rkhs_verify.expressions import arrays, logic
 from rkhs_verify.expressions.errors import InputError, LimitError, Undecided
 from rkhs_verify.expressions.exact_numbers import read_decimal
 from rkhs_verify.expressions.limits import MAX_DIGITS, OutOfTime
 from rkhs_verify.expressions.terms import Shape, Term
-from rkhs_verify.prover.closed import Judge
+from rkhs_verify.prover.closed import judge
 from rkhs_verify.prover.results import Result
 
 _PRINTED = re.compile(
@@ -110,10 +110,14 @@ def _between(value: str, radius: str, low: Fraction, high: Fraction) -> bool | N
 
 
 def _judged(term: Term, low: Fraction, high: Fraction, *, exact_only: bool) -> bool:
-    answer = Judge(exact=exact_only).truth(logic.conjunction(logic.lt(low, term), logic.lt(term, high)))
-    if not isinstance(answer, bool):
-        raise Undecided("The value is not certain to exist.")
-    return answer
+    if exact_only:
+        # To place any other number between two decimals takes an enclosure.
+        exact = decisions.rational(term)
+        if exact is None:
+            raise Undecided("The value is not known to be rational.")
+        decisions.check_defined(term)
+        return low < exact < high
+    return judge(logic.conjunction(logic.lt(low, term), logic.lt(term, high)))
 
 
 def _why_open(enclosure: Enclosure, printed: str, low: Fraction, high: Fraction, doubt: Undecided) -> str:
@@ -126,7 +130,7 @@ def _why_open(enclosure: Enclosure, printed: str, low: Fraction, high: Fraction,
         )
     looks = "agree with" if _between(enclosure.value, "0", low, high) else "differ from"
     return (
-        f"Under the mpmath engine the value is uncertified, and only exact algebra proves or refutes. "
+        "Under the mpmath engine the value is uncertified, and only exact algebra proves or refutes. "
         f"Its digits {looks} {printed}. Use --engine arb for a verdict."
     )
 

@@ -77,9 +77,15 @@ def test_the_time_limit_stops_a_call_that_never_looks_at_the_clock(pool, tmp_pat
     assert not psutil.pid_exists(first)
 
 
-def test_a_killed_worker_gets_one_more_try(pool, tmp_path):
-    assert pool.run(Call("pool_work:die_once", (tmp_path / "mark",)), 60).result() == "survived"
+def test_a_call_that_always_crashes_is_given_up(pool):
     assert "died twice (exit status 3" in str(pool.run(Call("os:_exit", (3,)), 60).error)
+
+
+def test_a_killed_worker_gets_one_more_try_and_an_idle_one_costs_none(pool, tmp_path, wait_for, ended):
+    idle = psutil.Process(worker_id(pool))
+    idle.kill()
+    wait_for(lambda: ended(idle) and idle.num_threads() == 1)
+    assert pool.run(Call("pool_work:die_once", (tmp_path / "mark",)), 60).result() == "survived"
 
 
 def test_shared_work_keeps_its_order_and_survives_a_killed_helper(pool, tmp_path):
