@@ -145,6 +145,8 @@ def main():
     def sized(work):
         return work._replace(size=work.size // shrink)
 
+    # These go first, since a new process starts with its parent's peak memory.
+    growths = [in_new_process(growth, sized(work)) for work in (SINC, MATERN)]
     warm_up()
     print_table(
         ["Work", "Ours (s)", "Against", "Theirs (s)", "Ratio", "Must reach", "Aim", "NumPy's correct digits"],
@@ -152,7 +154,7 @@ def main():
     )
     print_table(
         ["Work", "At a tenth of n (s)", "Time (s)", "Growth", "Peak memory (MB)"],
-        (in_new_process(growth, sized(work)) for work in (SINC, MATERN)),
+        growths,
     )
 
 

@@ -25,7 +25,9 @@ Kept = TypeVar("Kept")
 
 # Scalar operations that need the values of all their arguments, and nothing else.
 ARITHMETIC = frozenset({"add", "mul", "div", "pow", "min", "max", "nonneg", "besselj", "besselk", *FUNCTIONS})
-_EAGER = ARITHMETIC | {"stack", "scale", "outer", "transpose"}
+_EAGER = ARITHMETIC | {"stack", "scale", "outer", "transpose", "take"}
+# As balls, these take a few gigabytes.
+_MAX_ENTRIES = 25_000_000
 # A term takes about as much memory as this many numbers.
 _TERM_LOAD = 8
 _SHARING = frozenset({"stack", "entry", "take", "transpose", "guard", "where"})
@@ -105,10 +107,15 @@ class Walker:
                 known[node] = self._parent.value(node)
             elif node.op == "num":
                 known[node] = self.number(node.data)
-            elif node.op in _EAGER and (waiting := [arg for arg in node.args if arg not in known]):
+            elif _is_eager(node) and (waiting := [arg for arg in node.args if arg not in known]):
                 pending.extend(reversed(waiting))
             else:
                 checkpoint()
+                if len(node.shape) == 2 and math.prod(sizes(node)) > _MAX_ENTRIES:
+                    raise Undecided(
+                        f"This needs a matrix of more than {_MAX_ENTRIES:,} entries. Use fewer points, or a "
+                        "Sinc, Band or half-integer Matern kernel on the line, which need no matrix."
+                    )
                 plain = node.op in ARITHMETIC and not node.shape
                 known[node] = self.scalar(node) if plain else self._operation(node.op)(self, node)
                 self.load += _TERM_LOAD + (
@@ -149,6 +156,13 @@ class Walker:
             importlib.import_module(home)
         cls.operations.setdefault(op, Walker.operations.get(op, _unknown))
         return cls.operations[op]
+
+
+def _is_eager(term: Term) -> bool:
+    """Whether the operation needs the values of all its arguments."""
+    if term.op in ("entry", "matmul"):
+        return not any(arg.op in ("solve", "eigenvalues") for arg in term.args)
+    return term.op in _EAGER
 
 
 def _unknown(walker: Walker, term: Term) -> Value:

@@ -1,3 +1,4 @@
+import math
 from fractions import Fraction
 
 import mpmath
@@ -143,3 +144,18 @@ def test_empty_arrays():
     for engine in ("arb", "mpmath"):
         assert flatten(evaluate(arrays.solve(wide, vector([])), engine=engine).value) == ["0", "0"]
     assert decisions.decide(logic.eq(arrays.rank(wide), 0))
+
+
+def test_a_matrix_too_large_for_memory_is_refused_at_once():
+    with pytest.raises(Undecided, match="fewer points"):
+        evaluate(arrays.of_square("det", gram(GAUSSIAN, range(6000))))
+
+
+def test_a_long_chain_of_products_needs_no_deep_stack():
+    turn, point = (
+        matrix([[call("cos", 1), -call("sin", 1)], [call("sin", 1), call("cos", 1)]]),
+        vector([1, 0]),
+    )
+    for _ in range(1000):
+        point = turn @ point
+    assert float(evaluate(point)[0]) == pytest.approx(math.cos(1000))

@@ -6,6 +6,7 @@ complement keeps that form, so elimination updates only s, c and the diagonal.
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from rkhs_verify.engines.arb.cholesky import Eliminated, Step, minus
 from rkhs_verify.engines.arb.scalars import ZERO, nonzero
 from rkhs_verify.engines.arb.solvers import exhausted
 from rkhs_verify.engines.walker import Rows, Vector, transposed
+
+_BITS_A_POINT = 1.4
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,19 @@ def displacement(bands: Rows, nodes: Vector, unit: int, noise: Vector) -> Displa
                 generators.append(([weight * sine for sine in sines], cosines))
     height = sum((high - low for low, high in bands), ZERO) / arb.pi()
     return Displacement(nodes, generators, [height + extra for extra in noise])
+
+
+def expected_loss(bands: Rows, points: Vector) -> float:
+    """About how many bits elimination will lose. It only saves an attempt that is bound to fail.
+
+    On n points a mean step h apart, with ωh < π at the top of the spectrum, the least eigenvalue is near
+    tan(ωh/4)^2n. Rounding takes about one more bit a point.
+    """
+    places, size = list(map(float, points)), len(points)
+    angle = max(float(high) for _, high in bands) * (max(places) - min(places)) / (size - 1)
+    if not 1e-300 < angle < math.pi:
+        return 0
+    return size * (_BITS_A_POINT - 2 * math.log2(math.tan(angle / 4)))
 
 
 class Bands(Eliminated):

@@ -6,13 +6,13 @@ import math
 
 from flint import arb
 
-from rkhs_verify.engines.arb.bands import Bands, displacement
+from rkhs_verify.engines.arb.bands import Bands, displacement, expected_loss
 from rkhs_verify.engines.arb.cholesky import Cholesky
 from rkhs_verify.engines.arb.markov import Markov, decay_of
 from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.engines.arb.solvers import Solver
 from rkhs_verify.engines.arb.structure import diagonal_entries, facts, repeats
-from rkhs_verify.engines.walker import Vector, sizes
+from rkhs_verify.engines.walker import Imprecise, Vector, sizes
 from rkhs_verify.expressions.terms import ABSENT, Term
 
 # Below these orders, Arb's own solver is as quick.
@@ -20,6 +20,7 @@ _LEAST_STRUCTURED_ORDER = 17
 _LEAST_REFINED_ORDER = 40
 # A step of refinement gains about this many bits, at the cost of one row of a dense elimination.
 _BITS_A_REFINEMENT = 20
+_SURE_EXCESS = 1.3
 
 
 def fast_solver(evaluator: Evaluator, matrix: Term) -> Solver | None:
@@ -46,6 +47,11 @@ def _worth_refining(evaluator: Evaluator, size: int) -> bool:
 
 
 def _band_solver(evaluator: Evaluator, bands: Term, points: Term, noise: Vector) -> Solver:
+    if all(map(arb.is_zero, noise)):
+        loss = expected_loss(evaluator.value(bands), evaluator.value(points))
+        if loss > _SURE_EXCESS * evaluator.bits:
+            reason = "The points are too dense for the precision tried."
+            raise Imprecise(reason, curable=True, growth=1 + loss / evaluator.bits)
     exact = evaluator.rationals.attempt(points)
     unit = 0 if exact is None else _common_denominator(exact, evaluator.bits)
     if exact is None or not unit:
