@@ -36,6 +36,10 @@ def factors(pair: Pair, term: Term, *, below: bool = False) -> list[tuple[Term, 
             return [part for arg in term.args for part in factors(pair, arg, below=below)]
         if term.op in ("div", "limit") and _can_open(pair, term, below):
             return factors(pair, term.args[0], below=below) + factors(pair, term.args[1], below=not below)
+        if (power := as_power(term)) and power[0].op in ("mul", "div") and pair.is_fixed(power[1]):
+            inner = factors(pair, power[0])
+            if len(inner) > 1 and pair.defined(term) and all(pair.positive(base) for base, _ in inner):
+                return [(base ** power[1], below != flipped) for base, flipped in inner]
     return [(term, below)]
 
 

@@ -76,7 +76,7 @@ def _negative_form(subject: Subject, witness: Witness) -> Definiteness:
         listed = {name: ", ".join(texts) for name, texts in certificate.items()}
         where = f"At the points [{listed['points']}] with the weights [{listed['weights']}]"
     step = f"{where}, Σ wᵢ wⱼ k(xᵢ, xⱼ){_digits(witness.form)} is certainly negative."
-    script = partial(scripts.negative_form, subject.formula, points, witness.weights)
+    script = partial(scripts.negative_form, subject.kernel.formula, points, witness.weights)
     return Definiteness(False, (step, f"So {subject.kernel} is not PSD."), False, certificate, script)
 
 
@@ -89,7 +89,7 @@ def _asymmetry(subject: Subject, seed: int, *, thorough: bool) -> Definiteness |
     )
     step = f"{subject.kernel} is not symmetric: k({x}, {y}) − k({y}, {x}){_digits(gap)} is not 0."
     return Definiteness(
-        False, (step,), False, {"pair": [x, y]}, partial(scripts.asymmetry, subject.formula, pair)
+        False, (step,), False, {"pair": [x, y]}, partial(scripts.asymmetry, subject.kernel.formula, pair)
     )
 
 
@@ -100,7 +100,7 @@ def _undefined(subject: Subject, seed: int, *, thorough: bool) -> Definiteness |
     x, y = map(_point_text, pair)
     step = f"{subject.kernel} is undefined at x = {x}, y = {y} in its domain, so it is not PSD. {reason}"
     return Definiteness(
-        False, (step,), False, {"pair": [x, y]}, partial(scripts.undefined, subject.formula, pair)
+        False, (step,), False, {"pair": [x, y]}, partial(scripts.undefined, subject.kernel.formula, pair)
     )
 
 
@@ -111,7 +111,7 @@ _STAGES: tuple[tuple[str, Stage], ...] = (
     ("lines, polygons, simplices and crosses at many spacings", _sweeping(sweeps.small_shapes, 2)),
     ("tight and wide clusters in high precision", _sweeping(sweeps.clusters, 1.5)),
     ("lattices of up to 150 points", _sweeping(sweeps.large_shapes, 2)),
-    ("lattices of up to 90 points in high precision", _sweeping(sweeps.precise_lattices, 2)),
+    ("lattices of up to 140 points in high precision", _sweeping(sweeps.precise_lattices, 2)),
     ("radial waves on lattice balls, if it is radial", _sweeping(balls.radial_waves, 2)),
     ("pairs where it is not symmetric", partial(_asymmetry, thorough=True)),
     ("pairs where it is undefined", partial(_undefined, thorough=True)),

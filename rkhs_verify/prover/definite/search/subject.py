@@ -9,10 +9,14 @@ from functools import cached_property
 
 import numpy as np
 
+from rkhs_verify.engines import decisions
 from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.engines.arb.readings import exact_value
-from rkhs_verify.expressions import arrays, binding, scalars
-from rkhs_verify.expressions.terms import ABSENT, Term, num, subterms
+from rkhs_verify.engines.exact import resolve_limit
+from rkhs_verify.expressions import arrays, binding, logic, scalars
+from rkhs_verify.expressions.errors import Undecided, Undefined
+from rkhs_verify.expressions.limits import OutOfTime
+from rkhs_verify.expressions.terms import ABSENT, ZERO, Term, fresh, num, subterms
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.prover.definite.configurations import Array
 from rkhs_verify.prover.definite.search.floats import FloatKernel, to_float
@@ -40,11 +44,46 @@ def _inner_end(end: Term, side: int) -> Fraction | None:
     return middle + side * 2 * radius
 
 
+def _squared(gaps: Sequence[Term]) -> Term:
+    return scalars.add(*[gap**2 for gap in gaps])
+
+
+def _with_diagonal(formula: Term) -> Term:
+    """For a function of the distance, the same formula with the limits on its diagonal found once."""
+    if formula.total:
+        return formula
+    dim, gap = binding.arity(formula) // 2, fresh()
+    diagonal = binding.substitute(binding.apply(formula, gap, *[ZERO] * (2 * dim - 1)), {gap: ZERO})
+    try:
+        value = _resolved(diagonal)
+    except OutOfTime:
+        raise
+    except (Undecided, Undefined):
+        return formula
+    if value is diagonal:
+        return formula
+    both, body = binding.opened(formula)
+    same = logic.conjunction(*[logic.eq(x, y) for x, y in zip(both[:dim], both[dim:], strict=True)])
+    return binding.lambda_(both, logic.where(same, value, body))
+
+
+def _resolved(term: Term) -> Term:
+    if term.op == "limit":
+        return resolve_limit(term, decisions.signs)
+    if not any(part.op == "limit" for part in subterms(term)) or term.op == "lambda":
+        return term
+    return binding.rebuild(term, [_resolved(arg) for arg in term.args])
+
+
 class Subject:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.dim, self.formula = kernel, kernel.dim, kernel.formula
         self.low, self.high = _inner_end(kernel.low, 1), _inner_end(kernel.high, -1)
         self.bounds = to_float(kernel.low), to_float(kernel.high)
+        self.stationary = self._depends_only_on(lambda gaps: gaps)
+        self.isotropic = self._depends_only_on(lambda gaps: [_squared(gaps)])
+        if self.isotropic or (self.stationary and self.dim == 1):
+            self.formula = _with_diagonal(self.formula)
         self.floats = FloatKernel(self.formula)
         # No facts go with it, so that the engines take nothing for granted.
         facts = arrays.KernelFacts("Kernel", self.dim)
@@ -88,17 +127,8 @@ class Subject:
     def origin(self) -> Fraction:
         return self.shift(Fraction(0), Fraction(0), Fraction(0)) or Fraction(0)
 
-    @cached_property
-    def stationary(self) -> bool:
-        """Whether the form of k shows that it depends on x − y alone."""
-        return self._depends_only_on(lambda gaps: gaps)
-
-    @cached_property
-    def isotropic(self) -> bool:
-        """Whether the form of k shows that it depends on the distance alone."""
-        return self._depends_only_on(lambda gaps: [scalars.add(*[gap**2 for gap in gaps])])
-
     def _depends_only_on(self, build: Callable[[list[Term]], list[Term]]) -> bool:
+        """Whether the form of k shows that it is a function of some terms built from x − y."""
         parameters, body = binding.opened(self.formula)
         pairs = list(zip(parameters[: self.dim], parameters[self.dim :], strict=True))
         seen = {*build([x - y for x, y in pairs]), *build([y - x for x, y in pairs])}
@@ -135,9 +165,9 @@ class Subject:
             size = np.maximum.accumulate(np.abs(np.nan_to_num(values))) + 1e-300
             change = np.nan_to_num(np.abs(np.diff(values)) / size[1:], posinf=0) * inside[1:]
         # A change counts where it sets in: an oscillating or growing kernel goes on changing for ever.
-        onsets = [i for i in range(1, len(change)) if change[i] > 0.05 >= change[i - 1]]
+        onsets = [i for i in range(1, len(change)) if change[i] > 0.05 >= change[max(i - 4, 0) : i].max()]
         onsets += [
-            i for i in range(1, len(change) - 1) if 1e-12 < change[i] > max(change[i - 1], change[i + 1])
+            i for i in range(1, len(change) - 1) if 0.05 > change[i] == change[max(i - 3, 0) : i + 4].max() > 1e-12
         ][:2]
         found = [Fraction(10) ** int(exponents[i + 1]) for i in onsets[:_MAX_SCALES]]
         if self.low is not None and self.high is not None:
