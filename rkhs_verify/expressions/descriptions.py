@@ -47,8 +47,8 @@ class Expr:
         self._kind = kind
         self._data = data
         self._parts = tuple(parts)
-        self._names = _union([part._names for part in self._parts])
-        self._locals = _union([part._locals for part in self._parts])
+        self._names: frozenset[str] = _union([part._names for part in self._parts])
+        self._locals: frozenset[str] = _union([part._locals for part in self._parts])
         if kind == "name":
             self._names |= {data}
         elif kind == "local":
@@ -152,6 +152,12 @@ class Expr:
 
     def __repr__(self) -> str:
         return _notation.formula_text(self)
+
+    def _repr_latex_(self) -> str:
+        from rkhs_verify.expressions.typeset import typeset
+        from rkhs_verify.expressions.typeset_boxes import latex
+
+        return rf"$\displaystyle {latex(typeset(self))}$"
 
 
 def _union(sets: list[frozenset[str]]) -> frozenset[str]:

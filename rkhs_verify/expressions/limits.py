@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 from rkhs_verify.expressions.errors import LimitError, Undecided
 
@@ -19,7 +21,16 @@ MAX_EXACT_BITS = 3_321_929
 # Comprehensions nest, so their total work needs a limit beside that on each one's length.
 MAX_ELEMENTS = 4_000_000
 
-_deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
+
+@dataclass
+class _Deadline:
+    clock: float
+    processor: float
+    # Reading processor time is slow, and it cannot run out before this time on the clock.
+    next_look: float = 0.0
+
+
+_deadline: ContextVar[_Deadline | None] = ContextVar("deadline", default=None)
 
 
 class OutOfTime(Undecided):
@@ -40,20 +51,37 @@ def check_exact_bits(bits: float) -> None:
 
 
 @contextmanager
-def budget(seconds: float) -> Iterator[None]:
-    """Makes `checkpoint` raise after `seconds`, or sooner if an outer budget ends first."""
-    token = _deadline.set(min(_deadline.get(), time.monotonic() + seconds))
+def _within(clock: float, processor: float) -> Iterator[None]:
+    outer = _deadline.get() or _Deadline(math.inf, math.inf)
+    token = _deadline.set(_Deadline(min(outer.clock, clock), min(outer.processor, processor)))
     try:
         yield
     finally:
         _deadline.reset(token)
 
 
+def time_limit(seconds: float) -> AbstractContextManager[None]:
+    """Makes `checkpoint` raise after `seconds` on the clock, or sooner if an outer limit ends first."""
+    return _within(time.monotonic() + seconds, math.inf)
+
+
+def budget(seconds: float) -> AbstractContextManager[None]:
+    """Like `time_limit`, in processor time, so that a busy machine does not change what a step achieves."""
+    return _within(math.inf, time.thread_time() + seconds)
+
+
 def seconds_left() -> float:
-    return _deadline.get() - time.monotonic()
+    deadline = _deadline.get()
+    if deadline is None:
+        return math.inf
+    return min(deadline.clock - time.monotonic(), deadline.processor - time.thread_time())
 
 
 def checkpoint() -> None:
     """Every loop that can run long calls this."""
-    if time.monotonic() > _deadline.get():
-        raise OutOfTime("The time allowed ran out. Try a longer --timeout, or a smaller claim.")
+    deadline = _deadline.get()
+    if deadline is not None and time.monotonic() >= deadline.next_look:
+        left = seconds_left()
+        if left <= 0:
+            raise OutOfTime("The time allowed ran out. Try a longer --timeout, or a smaller claim.")
+        deadline.next_look = time.monotonic() + left

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _LOOSEST, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _POWER, _ATOM = range(9)
 _TERM_PRECEDENCE = {"add": _SUM, "mul": _PRODUCT, "div": _PRODUCT, "pow": _POWER, "oo": _PRODUCT}
-_BRACKETS = {"list": "[]", "tuple": "()"}
+_BRACKETS = {"list": ("[", "]"), "tuple": ("(", ")")}
 
 
 def formula_text(expr: Expr, values: Mapping[str, Expr] | None = None) -> str:

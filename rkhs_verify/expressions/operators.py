@@ -85,7 +85,7 @@ def fold(op: str, operands: list[Value]) -> Value:
 
 def equal(left: Value, right: Value) -> Term:
     if isinstance(left, Described) or isinstance(right, Described):
-        return left.equals(right) if isinstance(left, Described) else right.equals(left)  # type: ignore[no-any-return]
+        return left.equals(right) if isinstance(left, Described) else right.equals(left)
     if isinstance(left, tuple) or isinstance(right, tuple):
         lefts, rights = as_list(left, "Each side of =="), as_list(right, "Each side of ==")
         if len(lefts) != len(rights):

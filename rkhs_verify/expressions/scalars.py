@@ -70,7 +70,13 @@ def power(base: Term, exponent: Term) -> Term:
         if size > 1:
             check_exact_bits(math.log2(size) * min(abs(exponent.data), 10**12))
         return num(base.data ** int(exponent.data))
-    if whole and exponent.data > 0 and exponent.data % 2 == 0 and base.op == "sqrt" and base.total:
+    if (
+        whole
+        and exponent.data > 0
+        and exponent.data % 2 == 0
+        and base.op == "sqrt"
+        and evidently_nonnegative(base.args[0])
+    ):
         return power(base.args[0], num(exponent.data / 2))
     safe = (
         (whole and (exponent.data >= 0 or evidently_nonzero(base)))

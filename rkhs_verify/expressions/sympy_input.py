@@ -46,7 +46,9 @@ def from_sympy(value: Any, bound: frozenset[Any] = frozenset()) -> Expr:
         return Expr("lambda", tuple(symbol.name for symbol in value.variables), (body,))
     if isinstance(value, sympy.Piecewise) and value.args[-1].cond is sympy.true:
         pieces = [(from_sympy(piece.cond, bound), from_sympy(piece.expr, bound)) for piece in value.args]
-        return functools.reduce(lambda rest, piece: where(*piece, rest), pieces[-2::-1], pieces[-1][1])
+        return functools.reduce(
+            lambda rest, piece: where(piece[0], piece[1], rest), pieces[-2::-1], pieces[-1][1]
+        )
     if isinstance(value, sympy.Mul | sympy.Pow):
         return _product(value, bound)
     return _application(value, [from_sympy(part, bound) for part in getattr(value, "args", ())])

@@ -52,7 +52,7 @@ class _Printer:
         return f"({text})" if precedence < needed else text
 
     def _list(self, terms: tuple[Term, ...], separator: str = ", ", needed: int = _LOOSEST) -> str:
-        texts = []
+        texts: list[str] = []
         for term in terms:
             if self.remaining < 0 and len(terms) - len(texts) > 2:
                 texts.append("...")
@@ -118,5 +118,5 @@ class _Printer:
 def _variable_name(variable: Term) -> str:
     if isinstance(variable.data, tuple):
         level, index = variable.data
-        return f"x{index + 1}" + "_" * (level - 1)
+        return f"x{index + 1}{'_' * (level - 1)}"
     return str(variable.data).partition("#")[0]

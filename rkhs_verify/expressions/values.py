@@ -46,7 +46,9 @@ def describe(value: Value) -> str:
         return "a statement" if value.is_truth else arrays.describe_shape(value.shape)
     if isinstance(value, Described):
         return value.noun
-    return {tuple: "a list of other things than numbers", dict: "a dictionary"}.get(type(value), "text")
+    if isinstance(value, tuple):
+        return "a list that is no vector or matrix"
+    return "a dictionary" if isinstance(value, dict) else "text"
 
 
 def wrong_kind(what: str, wanted: str, value: Value, remedy: str = "Correct that argument.") -> InputError:
@@ -67,7 +69,7 @@ def as_bound(value: Value, what: str) -> Term:
     term = as_term(value) if type(value) is int else value
     if not is_scalar(term):
         raise wrong_kind(what, "a number", term)
-    return term  # type: ignore[no-any-return]
+    return term
 
 
 def as_scalar(value: Value, what: str) -> Term:

@@ -15,7 +15,7 @@ from rkhs_verify.expressions.definitions import checked_name
 from rkhs_verify.expressions.descriptions import Expr
 from rkhs_verify.expressions.domains import read_domain
 from rkhs_verify.expressions.errors import InputError
-from rkhs_verify.expressions.limits import budget
+from rkhs_verify.expressions.limits import time_limit
 from rkhs_verify.expressions.lowering import unbound_names
 from rkhs_verify.prover import preflight, values
 from rkhs_verify.prover.claim import ENGINES, Claim, Settings
@@ -42,7 +42,7 @@ def prove(
         raise InputError(f"There is no engine {engine!r}. Use 'arb' or 'mpmath'.")
     if not isinstance(timeout, numbers.Real) or math.isnan(timeout) or timeout <= 0:
         raise InputError(f"timeout is {timeout!r}, but must be a positive number of seconds.")
-    given = _by_name(domains, "domains")
+    given = by_name(domains, "domains")
     claim = Claim(
         as_expr(statement),
         {name: read_domain(domain) for name, domain in given.items()},
@@ -50,7 +50,7 @@ def prove(
         None if assume is None else as_expr(assume),
     )
     preflight.check_claim(claim)
-    with budget(timeout):
+    with time_limit(timeout):
         result = decide_claim(claim, Settings(engine, seed))
     pairs = [name for name, domain in given.items() if _looks_like_interval(domain)]
     notes = [f"The domain of {name} is two numbers. For an interval, write it in quotes." for name in pairs]
@@ -80,10 +80,10 @@ def exact(value: Any, *, at: Mapping[Any, Any] | None = None) -> Any:
 
 
 def fixed_values(at: Mapping[Any, Any] | None) -> dict[str, Expr]:
-    return {name: as_expr(value) for name, value in _by_name(at, "at").items()}
+    return {name: as_expr(value) for name, value in by_name(at, "at").items()}
 
 
-def _by_name(table: Mapping[Any, Any] | None, what: str) -> dict[str, Any]:
+def by_name(table: Mapping[Any, Any] | None, what: str) -> dict[str, Any]:
     if table is None:
         return {}
     if not isinstance(table, Mapping):

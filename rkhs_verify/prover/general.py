@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from rkhs_verify.expressions import logic, scope
 from rkhs_verify.expressions.descriptions import Expr
@@ -14,15 +14,16 @@ from rkhs_verify.expressions.errors import InvalidValue, LimitError, Undecided, 
 from rkhs_verify.expressions.limits import budget, seconds_left
 from rkhs_verify.expressions.lowering import Memo
 from rkhs_verify.expressions.term_text import brief
-from rkhs_verify.expressions.terms import FALSE, TRUE, Term
+from rkhs_verify.expressions.terms import FALSE, TRUE, Term, fresh
 from rkhs_verify.expressions.values import as_statement
 from rkhs_verify.prover.claim import Claim, Settings
 from rkhs_verify.prover.oracle import ProverOracle, narrowed
 from rkhs_verify.prover.region import Region
-from rkhs_verify.prover.rewriting import rewrite
+from rkhs_verify.prover.rewriting import rewrite, with_members_as_numbers
 from rkhs_verify.prover.symbols import Symbols, kernels_in
 from rkhs_verify.prover.unknowns import is_plain, spelled_out
 from rkhs_verify.prover.values import texts
+from rkhs_verify.spaces.members import Members
 
 _MAX_SPLITS = 5
 _MOST_POINTS_WRITTEN_OUT = 3
@@ -46,15 +47,14 @@ class GeneralProof:
 
     def attempt(self) -> Attempt:
         found = self._on_part((), {})
-        lists = {name: each for name, each in self.domains.items() if isinstance(each, Points)}
-        lengths = [range(each.min_size, (each.max_size or 0) + 1) for each in lists.values()]
-        bounded = all(each and each[-1] <= _MOST_POINTS_WRITTEN_OUT for each in lengths)
-        if found.proved or not bounded or all(len(each) == 1 for each in lengths):
+        options = {name: sizes for name, each in self.domains.items() if (sizes := _sizes(each)) is not None}
+        if found.proved or not options or not all(options.values()):
             return found
-        cases = [dict(zip(lists, sizes, strict=True)) for sizes in itertools.product(*lengths)]
-        return _together(
-            [(f"With lengths {sizes}:", lambda s=sizes: self._on_part((), s)) for sizes in cases]
+        cases = [dict(zip(options, sizes, strict=True)) for sizes in itertools.product(*options.values())]
+        written = _together(
+            [(_heading(sizes), functools.partial(self._on_part, (), sizes)) for sizes in cases]
         )
+        return written if written.proved else replace(found, suspects=found.suspects + written.suspects)
 
     def _on_part(self, splits: tuple[Term, ...], sizes: Mapping[str, int]) -> Attempt:
         """The attempt on the part of the domain where the splits hold. An open question splits it again."""
@@ -72,7 +72,7 @@ class GeneralProof:
                 return Attempt(reason=str(error))
         sides = (condition, logic.negation(condition))
         return _together(
-            [(f"Where {brief(c)}:", lambda c=c: self._on_part((*splits, c), sizes)) for c in sides]
+            [(f"Where {brief(c)}:", functools.partial(self._on_part, (*splits, c), sizes)) for c in sides]
         )
 
     def _can_split(self, condition: Term, splits: tuple[Term, ...]) -> bool:
@@ -115,9 +115,10 @@ class GeneralProof:
         from rkhs_verify.prover.boxes import settle
 
         found = Attempt(reason="The rewriting rules do not reduce it to a statement about numbers.")
-        for version in dict.fromkeys((simpler, statement)):
+        numbers = with_members_as_numbers(statement)
+        for version in dict.fromkeys((simpler, statement if numbers is None else numbers)):
             if is_plain(version) and (self.settings.engine == "arb" or _is_exact(version, region)):
-                with budget(seconds_left() / (1 if version is statement or not is_plain(statement) else 3)):
+                with budget(seconds_left() / (1 if version is statement else 2)):
                     settled = settle(spelled_out(version), region, self.settings.spread)
                 if settled.holds:
                     return Attempt(True, steps + settled.steps)
@@ -127,6 +128,21 @@ class GeneralProof:
         return found
 
 
+def _sizes(domain: object) -> Sequence[int] | None:
+    """How many real numbers a value may be written as. It is empty if too many, and None if not needed."""
+    if isinstance(domain, Points) and domain.min_size != domain.max_size:
+        short = domain.max_size is not None and domain.max_size <= _MOST_POINTS_WRITTEN_OUT
+        return range(domain.min_size, (domain.max_size or 0) + 1) if short else ()
+    if isinstance(domain, Members):
+        features = domain.kernel.features([fresh() for _ in range(domain.kernel.dim)])
+        return None if features is None else [len(features)]
+    return None
+
+
+def _heading(sizes: Mapping[str, int]) -> str:
+    return f"With {', '.join(f'{name} written out in {size} terms' for name, size in sizes.items())}:"
+
+
 def _is_exact(statement: Term, region: Region) -> bool:
     """Whether exact algebra shows it true, so that enclosures have only its definedness to check."""
     from rkhs_verify.expressions.algebra import Algebra
@@ -134,10 +150,10 @@ def _is_exact(statement: Term, region: Region) -> bool:
     return Algebra(ProverOracle(region).signs).truth(spelled_out(statement)) is True
 
 
-def _together(parts: list[tuple[str, Any]]) -> Attempt:
+def _together(parts: list[tuple[str, Callable[[], Attempt]]]) -> Attempt:
     steps = []
     for heading, attempt in parts:
-        found: Attempt = attempt()
+        found = attempt()
         if not found.proved:
             return found
         steps.append(f"{heading} {' '.join(found.steps) or 'it holds at once.'}")

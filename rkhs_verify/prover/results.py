@@ -67,3 +67,16 @@ class Result:
             lines += [f"  left side  {self.lhs}", f"  right side {self.rhs}"]
         lines += [f"  {text}" for text in (*self.steps, *self.warnings, self.reason) if text]
         return "\n".join(lines)
+
+    def _repr_latex_(self) -> str:
+        from rkhs_verify.expressions.typeset_lines import verdict_latex
+
+        lists = {name: f"[{', '.join(texts)}]" for name, texts in (self.certificate or {}).items()}
+        return verdict_latex(
+            self.verdict,
+            self.statement,
+            domains=self.domain,
+            formulas={**(self.witness or {}), **lists},
+            sides={"left side": self.lhs, "right side": self.rhs},
+            remarks=filter(None, (*self.steps, *self.warnings, self.reason)),
+        )

@@ -17,7 +17,7 @@ from rkhs_verify.prover.claim import Claim
 from rkhs_verify.prover.oracle import RegionOracle
 from rkhs_verify.prover.region import Span
 from rkhs_verify.prover.unknowns import is_plain, spelled_out
-from rkhs_verify.spaces.members import AnyMember, Members
+from rkhs_verify.spaces.members import AnyMember, FeatureCombination, Members
 
 
 def finite_values(name: str, expr: Expr, value: Value) -> list[Expr]:
@@ -54,8 +54,8 @@ class Symbols:
     oracle: RegionOracle
     chosen: Mapping[str, Expr]
     constants: Memo = field(default_factory=dict)
-    sizes: Mapping[str, int] = field(default_factory=dict)
-    """Lengths at which to take some lists of points, in place of every length."""
+    written_out: Mapping[str, int] = field(default_factory=dict)
+    """Names to take as so many real numbers: a list at one length, or a member by its features."""
     bound: dict[str, Expr] = field(default_factory=dict)
     variables: dict[str, Term] = field(default_factory=dict)
     domains: dict[str, Domain] = field(default_factory=dict)
@@ -83,6 +83,8 @@ class Symbols:
 
     def _symbol(self, name: str, domain: Domain) -> Value:
         if isinstance(domain, Members):
+            if name in self.written_out:
+                return FeatureCombination(name, domain.kernel)
             scope.record(KernelInUse(variable(name), domain.kernel))
             return AnyMember(variable(name), domain.kernel)
         if isinstance(domain, Interval):
@@ -100,8 +102,8 @@ class Symbols:
         return self.variables[name]
 
     def _length(self, name: str, domain: Points) -> Size:
-        if name in self.sizes or domain.min_size == domain.max_size:
-            return self.sizes.get(name, domain.min_size)
+        if name in self.written_out or domain.min_size == domain.max_size:
+            return self.written_out.get(name, domain.min_size)
         length = variable(f"len({name})")
         most = INFINITY if domain.max_size is None else num(domain.max_size)
         self.oracle.region = self.oracle.region.extended(

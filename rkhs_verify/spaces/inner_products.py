@@ -7,10 +7,11 @@ from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.functions import Function
 from rkhs_verify.expressions.terms import ABSENT, ZERO, Term
 from rkhs_verify.expressions.values import point_of
-from rkhs_verify.kernels.bands import common_band
+from rkhs_verify.kernels.bands import BandKernel, common_band
 from rkhs_verify.kernels.base import Kernel, Multiple
-from rkhs_verify.spaces.members import AnyMember, Expansion, Space, section_at
+from rkhs_verify.spaces.members import L2, AnyMember, Expansion, Space, section_at
 from rkhs_verify.spaces.membership import included, inclusion, is_member, require_member
+from rkhs_verify.spaces.sections import sinc_sections
 from rkhs_verify.spaces.typed import formula_inner
 
 
@@ -70,6 +71,13 @@ def pair_product(f: Function, g: Function, space: Space) -> Term:
     if isinstance(f, AnyMember) or isinstance(g, AnyMember):
         return _without_formula(f, g, space)
     for expansion, other in ((f, g), (g, f)):
+        banded = (
+            isinstance(expansion, Expansion) and expansion.kernel.bands is not None and has_l2_metric(space)
+        )
+        if banded and not isinstance(other, Expansion) and (sections := sinc_sections(other.formula())):
+            parts = [(c, section_at(BandKernel([(ZERO, alpha)]), a)) for c, alpha, a in sections]
+            return scalars.add(*[c * pair_product(part, expansion, L2) for c, part in parts])
+    for expansion, other in ((f, g), (g, f)):
         if (
             isinstance(expansion, Expansion)
             and not expansion.is_section
@@ -107,6 +115,12 @@ def _bilinear(f: Expansion, kernel: Kernel, g: Expansion) -> Term:
 
 
 def _without_formula(f: Function, g: Function, space: Space) -> Term:
+    kernels = [
+        side.kernel for side in (f, g) if isinstance(side, Expansion | AnyMember) and side.kernel.bands
+    ]
+    if len(kernels) == 2 and has_l2_metric(space) and common_band(*kernels).bands == [(ZERO, ZERO)]:
+        scope.step("Functions whose spectra do not overlap are orthogonal (Plancherel).")
+        return ZERO
     for expansion, other in ((f, g), (g, f)):
         if isinstance(expansion, Expansion) and isinstance(other, AnyMember) and has_l2_metric(space):
             # Where the member is in the expansion's space, the reproducing property applies.

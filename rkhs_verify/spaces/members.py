@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rkhs_verify.expressions import arrays, binding
+from rkhs_verify.expressions import arrays, binding, scalars
 from rkhs_verify.expressions.domains import Domain
 from rkhs_verify.expressions.errors import InputError
 from rkhs_verify.expressions.functions import Function
-from rkhs_verify.expressions.terms import ONE, Term
+from rkhs_verify.expressions.terms import ONE, Term, variable
 from rkhs_verify.expressions.values import Described, Value, point_of, wrong_kind
 from rkhs_verify.kernels.base import Kernel
 
@@ -85,6 +85,19 @@ class AnyMember(OnKernelDomain):
     def sampled(self, points: Term) -> Term:
         inside = self.kernel.points(points)
         return arrays.sample(self.formula(self.kernel.dim, self.low, self.high), inside)
+
+
+class FeatureCombination(OnKernelDomain):
+    """Σ wᵢ φᵢ with a variable for each weight: every member of a space with finitely many features."""
+
+    def __init__(self, name: str, kernel: Kernel) -> None:
+        super().__init__(kernel)
+        self.name = name
+
+    def at(self, point: Term) -> Term:
+        features = self.kernel.term.args[2]
+        values = arrays.items(binding.apply(features, *self.kernel.point(point)))
+        return scalars.add(*[variable(f"{self.name}[{i}]") * value for i, value in enumerate(values)])
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
+from typing import Any
 
 from rkhs_verify.expressions.limits import checkpoint
 
-Sparse = Mapping[Hashable, Fraction]
+Sparse = Mapping[Any, Fraction]
 _TARGET = -1
 
 

@@ -48,6 +48,8 @@ class Entries:
     def _compute(self, word: Word, row: int, column: int) -> Form:
         if not word:
             return Form.of(int(row == column))
+        if len(word) == 2 and word[1].term.op == "ones" and word == (word[1].T, word[1]) and word[0].flipped:
+            return self.rewriter.algebra.normal(as_term(word[1].rows))
         explicit = list(map(self.is_explicit, word))
         if explicit == [True] and (term := _entry(word[0], row, column)) is not None:
             return self.rewriter.admitted(term)

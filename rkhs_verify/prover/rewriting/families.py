@@ -46,9 +46,9 @@ def families(rewriter: Rewriter) -> Iterator[tuple[str, Gram]]:
         if len(gram) < len(inside) and len(expansions) < len(inside):
             # An arbitrary member may have crowded out expansions whose products with it are unknown.
             yield repr(space), _gram(expansions, functools.partial(_inner, rewriter, space))
-    for (middle, _, columns), halves in _halves(rewriter, words).items():
-        name = "a PSD form" if middle else "Euclidean space"
-        yield name, _gram(list(halves), functools.partial(_form, rewriter, middle, columns))
+    for (middle, end, _, columns), halves in _halves(rewriter, words).items():
+        name = "a PSD form" if middle or end else "Euclidean space"
+        yield name, _gram(list(halves), functools.partial(_form, rewriter, middle, end, columns))
 
 
 def _gram(vectors: Sequence[Vector], inner: Callable[[Vector, Vector], Form | None]) -> Gram:
@@ -70,24 +70,30 @@ def _inner(rewriter: Rewriter, space: Space, first: Function, second: Function) 
     return rewriter.admitted(product) if isinstance(product, Term) else None
 
 
-def _form(rewriter: Rewriter, middle: Word, columns: Size, left: Word, right: Word) -> Form:
-    return rewriter.entries.trace(rewriter.reduced(flip(left) + middle + right), columns)
+def _form(rewriter: Rewriter, middle: Word, end: Word, columns: Size, left: Word, right: Word) -> Form:
+    return rewriter.entries.trace(rewriter.reduced(flip(left) + middle + right + end), columns)
 
 
 def _halves(
     rewriter: Rewriter, words: list[tuple[Word, Size]]
-) -> dict[tuple[Word, Size, Size], dict[Word, None]]:
-    """Reads each word as u'Mv, with M the identity or a PSD letter, and collects the v for each M."""
-    found: dict[tuple[Word, Size, Size], dict[Word, None]] = {}
-    for word, size in words:
-        for place in range(len(word) + 1):
-            rows = word[place].rows if place < len(word) else size
-            if rows == 1:
-                continue
-            found.setdefault(((), rows, size), {})[word[place:]] = None
-            if place and rewriter.knowledge.psd_letter(word[place - 1]):
-                found.setdefault(((word[place - 1],), rows, size), {})[word[place:]] = None
-    return found
+) -> dict[tuple[Word, Word, Size, Size], dict[Word, None]]:
+    """Reads each trace as tr(u'MvN), with M and N the identity or PSD letters, and collects the v."""
+    found: dict[tuple[Word, Word, Size, Size], dict[Word, None]] = {}
+    is_psd = functools.cache(rewriter.knowledge.psd_letter)
+    inverses = {(letter,): None for word, _ in words for letter in word if letter.kind == "inverse"}
+    for whole, size in words:
+        endings = [(whole, ()), *[(whole[:-1], whole[-1:])] * (size != 1 and is_psd(whole[-1]))]
+        for word, end in endings:
+            for place in range(len(word) + 1):
+                rows = word[place].rows if place < len(word) else size
+                middles = [(), *[word[place - 1 : place]] * (place > 0 and is_psd(word[place - 1]))]
+                for middle in middles if rows != 1 else ():
+                    # A minimiser is an inverse, which reduction may have merged into its neighbours.
+                    fitting = {
+                        each: None for each in inverses if (each[0].rows, each[0].columns) == (rows, size)
+                    }
+                    found.setdefault((middle, end, rows, size), fitting)[word[place:]] = None
+    return {key: dict.fromkeys(sorted(halves, key=len)) for key, halves in found.items()}
 
 
 def _functions(rewriter: Rewriter, words: list[Word]) -> list[Function]:
@@ -119,8 +125,8 @@ def _functions(rewriter: Rewriter, words: list[Word]) -> list[Function]:
             inverted = [part[0] for part in letter.of if len(part) == 1] if letter.kind == "inverse" else []
             for gram in inverted or [letter]:
                 if gram.kind == "gram" and gram.term.args[0].data.psd:
-                    kernel = knowledge.kernels.get(gram.term.args[0])
-                    expand(kernel, gram.term.args[2], word[place if inverted else place + 1 :])
+                    weights = word[place if inverted else place + 1 :]
+                    expand(knowledge.kernels.get(gram.term.args[0]), gram.term.args[2], weights)
     return sorted(found.values(), key=lambda function: isinstance(function, Expansion))
 
 

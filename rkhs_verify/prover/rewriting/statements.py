@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -22,7 +23,9 @@ _LARGEST_WRITTEN_OUT = (1, 40)
 _STRUCTURED = frozenset({"gram", "solve", "pinv", "psd_sqrt", "nonneg", "rank"})
 _MAX_DEPTH = 4
 _INVALID = "A rewriting does not apply here."
+# Where enclosures can take over, rewriting gives up early.
 _SECONDS_IF_PLAIN = 3.0
+_LARGEST_PLAIN_INEQUALITY = 24
 
 
 def rewrite(statement: Term, kernels: Mapping[Term, Kernel], assumptions: Sequence[Term] = ()) -> Term:
@@ -141,11 +144,15 @@ class _Comparison:
         if self.rewriter.algebra.vanishes(difference):
             scope.step("Both sides reduce to the same normal form.")
             return logic.truth(op != "lt")
+        if is_plain(self.statement) and difference.size > _LARGEST_PLAIN_INEQUALITY:
+            return None
         assumed = self._gather_facts()
         if op == "eq":
             if self._equal_squares(*args) or (
                 assumed and self._shown(difference) and self._shown(-difference)
             ):
+                return TRUE
+            if self.rewriter.member_terms and difference.size <= 2 and self._shown(-(difference**2)):
                 return TRUE
         elif self._shown(difference, strict=op == "lt"):
             return TRUE
@@ -205,9 +212,14 @@ class _Comparison:
     def _gather_facts(self) -> bool:
         """Notes the squared norms in the statement, and the assumptions. Says whether it has any of those."""
         rewriter = self.rewriter
-        for term in _unconditional_parts(self.statement):
+        parts = _unconditional_parts(self.statement)
+        for term in parts:
             if term.op == "nonneg":
                 rewriter.facts[rewriter.algebra.normal(term)] = "a squared norm"
+        squared = [term.args[0] for term in parts if term.op == "matmul" and term.args[0] is term.args[1]]
+        for u, v in itertools.combinations([each for each in squared if len(each.shape) == 1][:6], 2):
+            if u.shape == v.shape:
+                rewriter.facts[rewriter.algebra.normal((u - v) @ (u - v))] = "a squared distance"
         comparisons = [each for each in self.assumptions if each.op in ("le", "lt", "eq")]
         scalar_ones = [each for each in comparisons if not each.args[0].shape]
         for assumption in scalar_ones:

@@ -49,9 +49,10 @@ def on_domain(number: Fraction | int, low: Term, high: Term) -> Term:
     """Maps any number into an interval."""
     if low.op == high.op == "oo":
         return num(number)
+    size = abs(Fraction(number))
     if "oo" in (low.op, high.op):
-        return low + abs(number) if high.op == "oo" else high - abs(number)
-    return placed(Fraction(1, 2) + Fraction(number) / (2 + 2 * abs(number)), low, high)
+        return low + size if high.op == "oo" else high - size
+    return placed(Fraction(1, 2) + Fraction(number) / (2 + 2 * size), low, high)
 
 
 def interval_values(domain: Interval, earlier: Mapping[str, Raw]) -> list[Term]:

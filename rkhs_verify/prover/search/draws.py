@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 import hypothesis
 from hypothesis import configuration
@@ -46,7 +47,7 @@ def _tapes(seed: int) -> list[list[int]]:
         drawn.append([number - _OFFSET for number in numbers])
 
     # Hypothesis keeps caches in its home folder, which is not to appear among the user's files.
-    home = configuration.storage_directory(intent_to_write=False)
+    home: Any = configuration.storage_directory(intent_to_write=False)
     with tempfile.TemporaryDirectory() as folder:
         configuration.set_hypothesis_home_dir(folder)
         try:

@@ -12,7 +12,7 @@ from rkhs_verify.expressions.errors import Undecided, Undefined
 from rkhs_verify.expressions.terms import Term, num
 from rkhs_verify.prover.search.cases import Case, Cases, Raw
 
-_SIMPLEST = tuple(map(Fraction, (0, 1, -1, 2, -2, 3, "1/2")))
+_SIMPLEST = tuple(map(Fraction, ("0", "1", "-1", "2", "-2", "3", "1/2")))
 _DENOMINATORS = (1, 2, 4, 10, 100, 1000, 10**6, 10**9, 10**15)
 
 

@@ -74,6 +74,15 @@ PAIRS = [
         "sample(fit(line, Z, sample(sin, Z)), Z) == sample(sin, Z)",
     ),
     (VECTORS, "features(k, Z) @ features(k, Z).T == G", "features(k, Z) == G"),
+    (VECTORS, "sum(c)^2 <= len(Z)*dot(c, c)", "sum(c)^2 <= (len(Z) - 1e-40)*dot(c, c)"),
+    (VECTORS, "trace(G @ pinv(G + s*identity(len(Z)))) <= len(Z)", "trace(G @ pinv(G)) < len(Z)"),
+    ({"g": "members(line)", "t": "[-3, 3]"}, "g(t) == g(0) + t*(g(1) - g(0))", "g(t) == t*g(1)"),
+    ({"g": "members(Brownian())"}, "g(0) == 0", "g(1e-40) == 0"),
+    (
+        {"g": "members(Band([(1, 2)]))", "h": "members(Band([(2, 3)]))", "u": "members(Sinc(1 + 1e-40))"},
+        "inner(g, h, L2) == 0",
+        "inner(g, u, L2) == 0",
+    ),
     (MATRICES, "pinv(A) == pinv(A.T @ A) @ A.T", "pinv(A) @ A == identity(2)"),
     (
         MATRICES,
