@@ -80,7 +80,8 @@ def point_sets(
 def _arranged(draw: st.DrawFn, rows: _Rows, layout: str, dim: int) -> _Rows:
     # Every layout makes the same draws, here and below, so that shrinking can pass from one to another.
     size, spacing = len(rows), draw(_POSITIVE)
-    centres, gap = draw(st.integers(1, 3)), Fraction(1, 10 ** draw(st.integers(1, 12)))
+    centres = min(draw(st.integers(1, 3)), max(size - 1, 1))
+    gap = Fraction(1, 10 ** draw(st.integers(1, 12)))
     if layout == "scattered":
         return rows
     if layout == "repeats":

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 import mpmath
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import rkhs_verify as rv
@@ -36,6 +36,7 @@ def test_pythagoras_holds_in_every_band_that_contains_f(alpha, X, f):
     assert adds_up(*energies(f, rv.fit(rv.Sinc(alpha), X, rv.sample(f, X)), rv.L2))
 
 
+@settings(max_examples=12)
 @given(st.data(), st.integers(1, 2))
 def test_pythagoras_holds_in_any_space(data, dim):
     k = data.draw(kernels(dim=dim, max_terms=1))

@@ -82,7 +82,7 @@ class BlackBox:
     def snapped(self, points: Floats) -> Floats:
         """The nearest points that are in bounds, and exact in the working precision."""
         rounded = np.clip(points, self.low, self.high).astype(self.precision.dtype)
-        return np.asarray(rounded, dtype=float) + 0.0  # The sum turns −0.0 into 0.0.
+        return np.asarray(rounded + 0.0, dtype=float)  # The sum turns −0.0 into 0.0.
 
     def placed(self, shape: Floats, offset: float | Floats = 0.0) -> Floats:
         """A shape moved by an offset, and then as little as brings it in bounds."""

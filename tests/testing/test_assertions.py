@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 
 import rkhs_verify as rv
 from rkhs_verify import strategies
@@ -14,6 +14,7 @@ def test_a_true_claim_passes_under_given(k, X):
 
 
 def test_hypothesis_shrinks_a_false_claim():
+    @settings(max_examples=200, phases=[Phase.generate, Phase.shrink])
     @given(strategies.point_sets(max_size=4))
     def gram_matrices_are_regular(X):
         assert_holds(rv.pd(rv.gram(rv.Gaussian(1), X)))

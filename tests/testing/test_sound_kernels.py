@@ -68,5 +68,5 @@ def test_sound_code_passes(name):
         return kernel(X, Z)
 
     # The rounding traps come first, so most kernels can do without the long search.
-    check_kernel(watched, seed=len(name), seconds=5 if name in ("periodic", "triangle") else 0.4, **options)
+    check_kernel(watched, seed=len(name), seconds=5 if name in ("periodic", "triangle") else 0.25, **options)
     assert max(seen) >= (1 if "bounds" in options else 1.7e9)

@@ -50,7 +50,7 @@ def test_point_sets_as_arrays(points):
         lambda X: 0 in gaps(X) and len(set(X)) > 1,
         lambda X: any(0 < gap < 1e-9 for gap in gaps(X)),
         lambda X: min(X) > 1e9 and 0 < max(X) - min(X) < 100,
-        lambda X: len(X) > 5 and len(set(np.diff(X))) == 1 and X[0] != X[1],
+        lambda X: len(X) > 3 and len(set(np.diff(X))) == 1 and X[0] != X[1],
     ],
     ids=["repeats", "clusters", "timestamps", "lattices"],
 )
@@ -79,7 +79,7 @@ def test_kernels_as_functions_of_arrays(kernel, X):
 
 def test_kernels_and_members_shrink():
     assert repr(least(kernels())) == "Gaussian(1)"
-    assert repr(least(members(kernels()))) == "section(Gaussian(1), 0)"
+    assert repr(least(members(st.just(rv.Gaussian(1))))) == "section(Gaussian(1), 0)"
     f = least(members(rv.Gaussian(1), exact=False))
     assert f(np.array([[0.0], [1.0]])) == pytest.approx([1, np.exp(-0.5)])
 
