@@ -52,7 +52,8 @@ def answers(solver, left, right):
         (SINC, 40, Fraction(1, 2), 0, Bands),
         (SINC, 20, PI / 3, 0, Bands),
         (TWO_BANDS, 20, Fraction(1, 2), Fraction(1, 10), Bands),
-        (SINC, 41, 2, 0, Refined),
+        (SINC, 66, 2, 0, Refined),
+        (SINC, 40, 2 + Fraction(1, 10**20), 0, Refined),
         (SINC, 40, Fraction(1, 2), Fraction(1, 100), Refined),
         (HIGH_BAND, 40, 2, 0, Refined),
         (MATERN, 20, 2, 0, Markov),
@@ -182,3 +183,18 @@ def test_an_ill_conditioned_form_gets_its_digits():
     y = vector(values(30, generator))
     term = y @ arrays.solve(gram(GAUSSIAN, jittered(30, Fraction(1, 20), generator)), y)
     assert evaluate(term, digits=50).value == evaluate(term, digits=50, engine="mpmath").value
+
+
+@given(seeds, st.integers(2, 150), st.sampled_from([1, 2**38, 2**39, 10**30]))
+def test_the_product_in_limbs_holds_the_exact_one(seed, bits, scale):
+    generator = random.Random(seed)
+    nodes = [scale * node + generator.randrange(scale) // 2 for node in generator.sample(range(300), 70)]
+    ones, entries = [arb(1)] * 70, [generator.choice([-1, 1, 1, 1]) * (2**60 - 1) for _ in nodes]
+    # With s = i and c = 1, the entry (i, j) is (i − j)/(nodeᵢ − nodeⱼ).
+    matrix = Displacement(nodes, [(list(map(arb, range(70))), ones)], ones)
+    gap = min(abs(a - b) for a in nodes for b in nodes if a != b)
+    with precision(400):
+        found = cauchy._Product(matrix, gap, 2 + bits // 16)(list(map(arb, entries)))
+    for i in (0, 33, 69):
+        others = sum(Fraction((i - j) * entries[j], nodes[i] - nodes[j]) for j in range(70) if j != i)
+        assert holds(found[i], entries[i] + others)

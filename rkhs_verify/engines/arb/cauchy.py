@@ -11,6 +11,7 @@ from itertools import pairwise
 import gmpy2
 import numpy
 from flint import arb, ctx
+from numpy.typing import NDArray
 
 from rkhs_verify.engines.arb.bands import Bands, Displacement
 from rkhs_verify.engines.arb.refinement import Floats, Refined
@@ -20,7 +21,10 @@ from rkhs_verify.expressions.limits import checkpoint
 
 _LIMB = 16
 _FLOAT_LIMBS = 6
-_BLOCK = 32
+_BLOCK = 64
+_WORD = 63
+# A sum of this many products of limbs is below 2⁵³.
+_MAX_PRODUCTS = 1 << 21
 _MAX_BYTES = 500 * 2**20
 _MAX_CONDITION = 10**7
 _MAX_NODE_BITS = 200
@@ -39,7 +43,9 @@ def separated_solver(matrix: Displacement, unit: int, least_noise: arb) -> Refin
     least = max((min(entry.lower() for entry in matrix.diagonal) - reach).lower(), least_noise.lower())
     largest = (max(entry.upper() for entry in matrix.diagonal) + reach).upper()
     spread = (max(nodes) - min(nodes)) // gap
-    limbs = (ctx.prec + size.bit_length()) // _LIMB + 1
+    limbs = max(2, (ctx.prec + size.bit_length()) // _LIMB + 1)
+    if size * limbs >= _MAX_PRODUCTS:
+        return None
     affordable = size * size * (limbs + 8) < _MAX_BYTES and max(spread, gap).bit_length() < _MAX_NODE_BITS
     if not (affordable and largest < least * _MAX_CONDITION and least > 2.0**-100 and largest < 2.0**100):
         return None
@@ -54,10 +60,9 @@ class _Product:
         self._matrix, self._limbs = matrix, limbs
         size = len(matrix.nodes)
         self._order = sorted(range(size), key=matrix.nodes.__getitem__)
-        nodes = [gmpy2.mpz(matrix.nodes[index]) for index in self._order]
+        nodes = [matrix.nodes[index] - matrix.nodes[self._order[0]] for index in self._order]
         # The integers floor(top/(nodeᵢ − nodeⱼ)) just fill the limbs.
         self._top_bits = _LIMB * limbs + gap.bit_length() - 2
-        top = gmpy2.mpz(1) << self._top_bits
         self._blocks = []
         self._guide = numpy.diag(self._floats(matrix.diagonal))
         pairs = [(self._floats(sines), self._floats(cosines)) for sines, cosines in matrix.generators]
@@ -65,14 +70,12 @@ class _Product:
         for start in range(0, size, _BLOCK):
             checkpoint()
             end = min(size, start + _BLOCK)
-            rows = [[top // (nodes[i] - node) for node in nodes[:i]] for i in range(start, end)]
-            packed = numpy.frombuffer(b"".join(_pack(row, limbs, end) for row in rows), "<u2")
-            block = packed.reshape(end - start, end, limbs).transpose(0, 2, 1).copy()
+            block = _quotients(self._top_bits, nodes[:end], start, limbs)
             self._blocks.append(block)
             tops = sum(
                 numpy.outer(s[start:end], c[:end]) - numpy.outer(c[start:end], s[:end]) for s, c in pairs
             )
-            lower = tops * (weights @ block[:, -_FLOAT_LIMBS:].astype(float))
+            lower = tops * numpy.tensordot(weights, block[-_FLOAT_LIMBS:], 1)
             self._guide[start:end, :end] += lower
             self._guide[:end, start:end] += lower.T
 
@@ -92,28 +95,28 @@ class _Product:
         """Balls for Σⱼ vⱼ/(nodeᵢ − nodeⱼ) over j ≠ i, for each vector v."""
         size, limbs = len(self._order), self._limbs
         fixed = [_FixedPoint([vector[index] for index in self._order], limbs) for vector in vectors]
-        digits = numpy.hstack([vector.digits for vector in fixed])
-        sums = numpy.zeros((size, limbs, digits.shape[1]))
-        above = numpy.zeros((limbs, size, digits.shape[1]))
+        count = len(vectors)
+        digits = numpy.stack([vector.digits for vector in fixed], axis=2).reshape(size, -1)
+        # The products that fall below place limbs − 2 are left out.
+        sums = numpy.zeros((size, (limbs + 4) * count))
         for block in self._blocks:
             checkpoint()
-            height, _, end = block.shape
-            entries = block.astype(float)
-            sums[end - height : end] = (entries.reshape(-1, end) @ digits[:end]).reshape(height, limbs, -1)
-            for limb in range(limbs):
-                above[limb, :end] += entries[:, limb].T @ digits[end - height : end]
-        sums -= above.transpose(1, 0, 2)
-        exact = sums.astype(numpy.int64).reshape(size, limbs, len(vectors), limbs)
-        places = numpy.zeros((size, len(vectors), 2 * limbs + 2), numpy.int64)
-        for limb in range(limbs):
-            places[:, :, limb : limb + limbs] += exact[:, limb]
+            _, height, end = block.shape
+            for limb, entries in enumerate(block.astype(float)):
+                first = max(0, limbs - 2 - limb)
+                kept = digits[:end, first * count :]
+                places = slice((limb + first + 2 - limbs) * count, (limb + 2) * count)
+                sums[end - height : end, places] += entries @ kept
+                sums[:end, places] -= entries.T @ kept[end - height :]
+        exact = sums.astype(numpy.int64).reshape(size, -1, count)
         results = []
         for column, vector in enumerate(fixed):
-            # All the integers are below 2^(16·limbs). A quotient is off by 1 at most, an entry by `slack`.
-            worst = size * arb(2) ** (_LIMB * limbs) * (1 + vector.slack)
-            unit, error = vector.unit * arb((1, -self._top_bits)), arb(0, worst.upper())
+            # All the integers are below 2^(16·limbs). A quotient is off by 1 at most, an entry by `slack`,
+            # and what was left out of one product is below 2^(16·limbs) too.
+            error = arb(0, (size * 2 ** (2 * _LIMB) * (2 + vector.slack)).upper())
+            unit = vector.unit * arb((1, _LIMB * (limbs - 2) - self._top_bits))
             result = [ZERO] * size
-            for index, total in zip(self._order, _carried(places[:, column]), strict=True):
+            for index, total in zip(self._order, _carried(exact[:, :, column]), strict=True):
                 result[index] = (error + total) * unit
             results.append(result)
         return results
@@ -133,6 +136,24 @@ class _Product:
             before, length = length, residual @ residual
             direction = residual + length / before * direction
         return solution[numpy.argsort(self._order)]
+
+
+def _quotients(top_bits: int, nodes: list[int], start: int, limbs: int) -> NDArray[numpy.uint16]:
+    """The limbs of floor(2^top_bits/(nodeᵢ − nodeⱼ)) for j < i, from row `start` on, as [limb, i, j]."""
+    end = len(nodes)
+    if nodes[-1].bit_length() + _LIMB > _WORD:
+        top = gmpy2.mpz(1) << top_bits
+        rows = [[top // (nodes[i] - node) for node in nodes[:i]] for i in range(start, end)]
+        packed = numpy.frombuffer(b"".join(_pack(row, limbs, end) for row in rows), "<u2")
+        return packed.reshape(-1, end, limbs).transpose(2, 0, 1).copy()
+    gaps = numpy.subtract.outer(numpy.array(nodes[start:], numpy.int64), numpy.array(nodes, numpy.int64))
+    rest = (gaps > 0).astype(numpy.int64) << (top_bits - _LIMB * (limbs - 1))
+    gaps = numpy.maximum(gaps, 1)
+    block = numpy.empty((limbs, *gaps.shape), numpy.uint16)
+    for limb in reversed(range(limbs)):
+        block[limb], rest = numpy.divmod(rest, gaps)
+        rest <<= _LIMB
+    return block
 
 
 class _FixedPoint:
@@ -160,7 +181,7 @@ def _pack(integers: list[gmpy2.mpz], limbs: int, count: int) -> bytes:
     return bytes(packed.to_bytes(2 * limbs * count, "little"))
 
 
-def _carried(places: numpy.ndarray[tuple[int, ...], numpy.dtype[numpy.int64]]) -> list[int]:
+def _carried(places: NDArray[numpy.int64]) -> list[int]:
     """Σₖ places[i, k]·2^(16k) for each row i. The last three places are 0, and take the carries."""
     places = places.copy()
     for limb in range(places.shape[1] - 1):
