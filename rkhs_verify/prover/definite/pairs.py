@@ -9,7 +9,7 @@ from typing import Literal
 from rkhs_verify.expressions import binding, limits
 from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
 from rkhs_verify.expressions.term_text import brief
-from rkhs_verify.expressions.terms import Term, subterms, variable
+from rkhs_verify.expressions.terms import ONE, ZERO, Term, subterms, variable
 from rkhs_verify.prover.definite.samples import GramSamples
 from rkhs_verify.prover.definite.setting import Setting, setting_of
 from rkhs_verify.prover.region import Region, Span
@@ -121,6 +121,12 @@ class Pair(Setting):
 
     def diagonal(self, term: Term) -> Term:
         return binding.substitute(term, dict(zip(self.y, self.x, strict=True)))
+
+    def anchors(self) -> list[Term]:
+        """Simple values that each coordinate can take."""
+        ends = [(side, end) for side, end in ((1, self.low), (-1, self.high)) if end.op != "oo"]
+        values = dict.fromkeys((ZERO, *[end for _, end in ends], ONE))
+        return [a for a in values if all(self.parameters.nonnegative(side * (a - end)) for side, end in ends)]
 
     def axes_of(self, term: Term) -> list[int]:
         return [axis for axis in range(self.dim) if not term.free.isdisjoint((self.x[axis], self.y[axis]))]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rkhs_verify.expressions import binding, scalars
-from rkhs_verify.expressions.terms import ONE, ZERO, Term, num
+from rkhs_verify.expressions.terms import ONE, Term
 from rkhs_verify.prover.definite.pairs import Pair, Proof, joined
 from rkhs_verify.prover.definite.rules import parts
 from rkhs_verify.prover.definite.rules.closure import minimum, normal_spelling
@@ -190,22 +190,15 @@ def _divisible_product(pair: Pair, factors: list[tuple[Term, bool]], side: int) 
     return joined(proofs).telling(all(proof.axes for proof in proofs) and pair.positive(weight))
 
 
-def anchors(pair: Pair) -> list[Term]:
-    """Simple values that each coordinate can take."""
-    ends = [(side, end) for side, end in ((1, pair.low), (-1, pair.high)) if end.op != "oo"]
-    values = dict.fromkeys((ZERO, *[end for _, end in ends], ONE))
-    return [a for a in values if all(pair.parameters.nonnegative(side * (a - end)) for side, end in ends)]
-
-
 def anchored(pair: Pair, term: Term) -> Proof | None:
     """If −k is CND, then k(x, y) − k(x, a) − k(a, y) + k(a, a) is PSD for any point a of the domain."""
     if not pair.is_mixed(term) or pair.is_intricate(term) or not pair.defined(term):
         return None
-    for anchor in anchors(pair):
+    for anchor in pair.anchors():
         edge = binding.substitute(term, dict.fromkeys(pair.y, anchor))
         if not pair.defined(edge) or not pair.is_fixed(level := pair.simple(edge)):
             continue
-        if pair.nonnegative(level) and (proof := pair.cnd(num(-1) * term)):
+        if pair.nonnegative(level) and (proof := pair.cnd(-term)):
             reason = (
                 f"is the negative of a {_CND} kernel, and a constant ≥ 0 when y is {anchor}, so it is PSD"
             )

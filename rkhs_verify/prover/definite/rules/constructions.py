@@ -9,7 +9,6 @@ from rkhs_verify.expressions import binding, scalars
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, Term, subterms
 from rkhs_verify.prover.definite.pairs import Pair, Proof, joined
 from rkhs_verify.prover.definite.rules import parts
-from rkhs_verify.prover.definite.rules.conditional import anchors
 from rkhs_verify.prover.definite.rules.expansion import embedding, finite_features, separable_table
 from rkhs_verify.prover.definite.setting import continuous
 
@@ -25,7 +24,7 @@ def conditioned(pair: Pair, term: Term) -> Proof | None:
     kernel = scalars.add(*[part for part in summands if separable_table(pair, part) is None])
     if kernel is term or not pair.is_mixed(kernel) or not (proof := pair.psd(kernel)):
         return None
-    for anchor in anchors(pair):
+    for anchor in pair.anchors():
         edge = binding.substitute(kernel, dict.fromkeys(pair.y, anchor))
         corner = binding.substitute(edge, dict.fromkeys(pair.x, anchor))
         if not (pair.defined(edge) and pair.positive(corner)):

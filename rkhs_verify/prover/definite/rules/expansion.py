@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 
-from rkhs_verify.expressions import scalars
+from rkhs_verify.expressions import binding, scalars
 from rkhs_verify.expressions.algebra import Form
-from rkhs_verify.expressions.terms import ONE, ZERO, Term, num
+from rkhs_verify.expressions.terms import ONE, ZERO, Term
 from rkhs_verify.prover.definite.pairs import Pair, Proof, joined
 from rkhs_verify.prover.definite.rules.closure import schur_product
 from rkhs_verify.prover.definite.setting import Factors, Setting, monomials, product
@@ -186,11 +186,25 @@ def embedding(pair: Pair, term: Term) -> tuple[int, frozenset[int]] | None:
     return found[0], frozenset(axis for axis, x in enumerate(pair.x) if pair.normal(x) in features)
 
 
+def _hidden_embedding(pair: Pair, term: Term) -> tuple[int, frozenset[int]] | None:
+    """Quotients can hide the constant among the features. Centring at a point takes it out."""
+    table = separable_table(pair, term)
+    if not table or not _symmetric(table) or not any(feature.denominator for feature in _features(table)):
+        return None
+    for anchor in pair.anchors()[:1]:
+        edge = binding.substitute(term, dict.fromkeys(pair.y, anchor))
+        corner = binding.substitute(edge, dict.fromkeys(pair.x, anchor))
+        centred = separable_table(pair, edge + pair.swapped(edge) - term - corner)
+        if centred is not None and (found := _elimination(pair, centred)):
+            return found[0], frozenset()
+    return None
+
+
 def squared_distance(pair: Pair, term: Term) -> Proof | None:
     """‖Φ(x) − Φ(y)‖² + g(x) + g(y) is conditionally negative definite."""
     if pair.is_fixed(term):
         return Proof() if pair.defined(term) else None
-    if (found := embedding(pair, term)) is None:
+    if (found := embedding(pair, term) or _hidden_embedding(pair, term)) is None:
         return None
     shape = "‖Φ(x) − Φ(y)‖² + g(x) + g(y)" if found[0] else "g(x) + g(y)"
     if found[0] and pair.zero(pair.diagonal(term)):
@@ -209,4 +223,4 @@ def rank_one(pair: Pair, setting: Setting, term: Term) -> tuple[Term, Term] | No
     right = scalars.add(
         *[(c / table[row, column]).term() * j.term() for (i, j), c in table.items() if i == row]
     )
-    return (left, right) if setting.zero(term + num(-1) * left * pair.swapped(right)) else None
+    return (left, right) if setting.zero(term - left * pair.swapped(right)) else None

@@ -20,7 +20,7 @@ from rkhs_verify.expressions.errors import Undecided, Undefined
 from rkhs_verify.expressions.limits import MAX_POINTS, OutOfTime, checkpoint
 from rkhs_verify.expressions.terms import ZERO, num
 from rkhs_verify.prover.definite.configurations import Array, least_eigenvalue
-from rkhs_verify.prover.definite.search.subject import Subject, simple_number
+from rkhs_verify.prover.definite.search.subject import Subject, simple_number, terms
 from rkhs_verify.prover.definite.search.witnesses import VISIBLE, Witness, float_weights
 
 Integers = NDArray[np.int64]
@@ -147,7 +147,7 @@ def _certified(subject: Subject, ball: _Ball, spacing: Fraction, weights: list[i
     padding = [0] * (subject.dim - rows.shape[1])
     points = [tuple(centre + spacing * step for step in (*row, *padding)) for row in rows.tolist()]
     try:
-        return Witness(points, each[each != 0].tolist(), form) if decisions.sign(form) < 0 else None
+        return Witness(terms(points), each[each != 0].tolist(), form) if decisions.sign(form) < 0 else None
     except OutOfTime:
         raise
     except (Undecided, Undefined):

@@ -11,10 +11,10 @@ from rkhs_verify.expressions import binding, limits
 from rkhs_verify.expressions.errors import Undecided
 from rkhs_verify.expressions.scope import Definiteness
 from rkhs_verify.expressions.term_text import term_text
-from rkhs_verify.expressions.terms import Term, num
+from rkhs_verify.expressions.terms import Term
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.prover.definite import scripts
-from rkhs_verify.prover.definite.search import balls, defects, sweeps
+from rkhs_verify.prover.definite.search import balls, defects, sweeps, waves
 from rkhs_verify.prover.definite.search.subject import Subject
 from rkhs_verify.prover.definite.search.witnesses import Witness
 
@@ -69,7 +69,7 @@ def _digits(term: Term) -> str:
 
 
 def _negative_form(subject: Subject, witness: Witness) -> Definiteness:
-    points = [[num(each) for each in point] for point in witness.points]
+    points = witness.points
     certificate = {"points": list(map(_point_text, points)), "weights": list(map(str, witness.weights))}
     where = f"At the {len(points)} points of the certificate, with its integer weights"
     if len(points) <= _MAX_LISTED:
@@ -109,10 +109,12 @@ _STAGES: tuple[tuple[str, Stage], ...] = (
     ("up to three simple points", _sweeping(sweeps.few_simple_points, 1)),
     ("", partial(_undefined, thorough=False)),
     ("lines, polygons, simplices and crosses at many spacings", _sweeping(sweeps.small_shapes, 2)),
+    ("alternating weights round a circle, if it is periodic", _sweeping(waves.round_a_circle, 1.5)),
     ("tight and wide clusters in high precision", _sweeping(sweeps.clusters, 1.5)),
     ("lattices of up to 150 points", _sweeping(sweeps.large_shapes, 2)),
-    ("lattices of up to 140 points in high precision", _sweeping(sweeps.precise_lattices, 2)),
+    ("lattices of up to 64 points in high precision", _sweeping(sweeps.precise_lattices, 2)),
     ("radial waves on lattice balls, if it is radial", _sweeping(balls.radial_waves, 2)),
+    ("differences of high order, if it is stationary", _sweeping(waves.differences, 1)),
     ("pairs where it is not symmetric", partial(_asymmetry, thorough=True)),
     ("pairs where it is undefined", partial(_undefined, thorough=True)),
     ("descents from random points", _sweeping(sweeps.descents, 1.5)),

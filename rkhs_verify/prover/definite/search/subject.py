@@ -35,6 +35,10 @@ def floats(points: Points) -> Array:
     return np.array([[float(each) for each in point] for point in points])
 
 
+def terms(points: Points) -> list[list[Term]]:
+    return [[num(each) for each in point] for point in points]
+
+
 def _inner_end(end: Term, side: int) -> Fraction | None:
     """A rational at a finite end, or just inside it."""
     if end.op in ("oo", "num"):
@@ -95,13 +99,15 @@ class Subject:
     def contains(self, points: Points) -> bool:
         return all(self.holds(each) for point in points for each in point)
 
-    def value(self, x: Point, y: Point) -> Term:
-        return binding.apply(self.formula, *map(num, (*x, *y)))
-
     def gram(self, points: Points) -> Term:
-        rows = [[num(each) for each in point] for point in points]
-        listed = arrays.stack([row[0] for row in rows]) if self.dim == 1 else arrays.matrix(rows)
-        return arrays.gram(self._term, listed, listed)
+        return self.between(exact := terms(points), exact)
+
+    def between(self, rows: Sequence[Sequence[Term]], columns: Sequence[Sequence[Term]]) -> Term:
+        lists = (
+            arrays.stack([p[0] for p in each]) if self.dim == 1 else arrays.matrix(each)
+            for each in (rows, columns)
+        )
+        return arrays.gram(self._term, *lists)
 
     def shift(self, centre: Fraction, least: Fraction, most: Fraction) -> Fraction | None:
         """The nearest place to `centre` at which offsets from `least` to `most` stay in the domain."""
@@ -112,16 +118,22 @@ class Subject:
         return centre if self.holds(centre + most) else None
 
     @cached_property
-    def constants(self) -> list[Fraction]:
+    def sizes(self) -> list[Term]:
         """The sizes of the numbers in the formula, where its behaviour may change."""
-        closed = (arg for part in subterms(self.formula) if part.free for arg in part.args if not arg.free)
-        found: dict[Fraction, None] = {}
-        for term in (each for each in closed if not each.shape and not each.is_truth):
-            if term.rational is not None:
-                found[abs(term.rational)] = None
-            elif term.op not in ("lambda", "kernel", "absent") and math.isfinite(value := to_float(term)):
-                found[simple_number(abs(value), 12)] = None
-        return [each for each in found if 1e-200 < each < 1e200 and each != 1][:_MAX_CONSTANTS]
+        closed = (
+            arg for part in subterms(self.kernel.formula) if part.free for arg in part.args if not arg.free
+        )
+        found: dict[float, Term] = {}
+        for term in closed:
+            if not (term.shape or term.is_truth or term.op in ("lambda", "kernel", "absent")):
+                value = to_float(term)
+                if 1e-200 < abs(value) < 1e200 and abs(value) != 1:
+                    found.setdefault(abs(value), term if value > 0 else -term)
+        return list(found.values())[:_MAX_CONSTANTS]
+
+    @cached_property
+    def constants(self) -> list[Fraction]:
+        return [size.rational or simple_number(to_float(size), 12) for size in self.sizes]
 
     @cached_property
     def origin(self) -> Fraction:
@@ -167,7 +179,9 @@ class Subject:
         # A change counts where it sets in: an oscillating or growing kernel goes on changing for ever.
         onsets = [i for i in range(1, len(change)) if change[i] > 0.05 >= change[max(i - 4, 0) : i].max()]
         onsets += [
-            i for i in range(1, len(change) - 1) if 0.05 > change[i] == change[max(i - 3, 0) : i + 4].max() > 1e-12
+            i
+            for i in range(1, len(change) - 1)
+            if 0.05 > change[i] == change[max(i - 3, 0) : i + 4].max() > 1e-12
         ][:2]
         found = [Fraction(10) ** int(exponents[i + 1]) for i in onsets[:_MAX_SCALES]]
         if self.low is not None and self.high is not None:

@@ -180,9 +180,6 @@ def precise_lattices(subject: Subject, seed: int) -> Attempts:
         centres = subject.centres[: 3 if len(shape) < 20 else 1]
         for spacing, centre in _placements(subject, shape, spacings, centres):
             yield _in_balls(subject, shape, spacing, centre, 900)
-    long = np.arange(140)[:, None] * line
-    for spacing, centre in _placements(subject, long, [subject.scales[0] / 16], subject.centres[:1])[-2:]:
-        yield _in_balls(subject, long, spacing, centre, 1600)
 
 
 def descents(subject: Subject, seed: int) -> Attempts:

@@ -15,7 +15,7 @@ from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
 from rkhs_verify.expressions.terms import Term, num
 from rkhs_verify.prover.definite.configurations import Array, balance, balanced, least_eigenvalue
 from rkhs_verify.prover.definite.search import precise
-from rkhs_verify.prover.definite.search.subject import Point, Points, Subject, floats
+from rkhs_verify.prover.definite.search.subject import Point, Points, Subject, floats, terms
 
 VISIBLE = -1e-11
 """A relative eigenvalue below this is more than the rounding of a well-behaved formula."""
@@ -27,7 +27,7 @@ _MAX_TIDIED = 12
 class Witness:
     """Σ wᵢ wⱼ k(xᵢ, xⱼ), which is `form`, is certainly negative."""
 
-    points: Points
+    points: list[list[Term]]
     weights: list[int]
     form: Term
 
@@ -43,7 +43,7 @@ def certified(subject: Subject, points: Points, weights: list[int] | None = None
         points, weights = [point for point, _ in used], [weight // unit for _, weight in used]
         vector = arrays.stack([num(weight) for weight in weights])
         form = vector @ (subject.gram(points) @ vector)
-        return Witness(points, weights, form) if decisions.sign(form) < 0 else None
+        return Witness(terms(points), weights, form) if decisions.sign(form) < 0 else None
     except limits.OutOfTime:
         raise
     except (Undecided, Undefined, LimitError):
