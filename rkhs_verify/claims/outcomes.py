@@ -94,6 +94,9 @@ class ClaimOutcome(Outcome):
         """A stand-alone mpmath program that confirms the witness against a kernel."""
         return self.result.script()
 
+    def _repr_latex_(self) -> str:
+        return self.result._repr_latex_()
+
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class ValueOutcome(Outcome):
@@ -123,6 +126,10 @@ class ValueOutcome(Outcome):
             return "undefined"
         return "invalid" if self.invalid else self.verdict or "computed"
 
+    def _repr_latex_(self) -> str | None:
+        audited = self.entry.printed is not None
+        return None if self.enclosure is None or audited else self.enclosure._repr_latex_()
+
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class PlotOutcome(Outcome):
@@ -137,6 +144,8 @@ class PlotOutcome(Outcome):
     discrete: bool = False
     """The domain is a finite set, so nothing lies between the samples."""
     certified: bool = True
+    complete: bool = True
+    """False if it has only the few samples which show that it can be drawn."""
 
 
 def unsettled(entry: Entry, reason: str, *, invalid: bool = False, seconds: float = 0.0) -> Outcome:

@@ -59,7 +59,7 @@ def sample_plot(entry: PlotEntry, settings: Settings, *, fully: bool = True) -> 
         few = [positions[0], positions[len(positions) // 2], positions[-1]]
         outcome = _sampled(entry, dataclasses.replace(settings, spread=None), few, discrete)
         if outcome.ok:
-            return outcome
+            return dataclasses.replace(outcome, complete=False)
     return _sampled(entry, settings, positions, discrete)
 
 
