@@ -91,14 +91,13 @@ class Learner:
         """The standard deviation of `sic` under Gaussian noise around these samples.
 
         It is y'Sy plus a constant, with S = MGM − 2M, so its variance is 4y'SQSy + 2 tr(SQSQ).
+        Since MGM = M − γMQM, −S is M + γMQM, which needs no solve that `sic` has not made.
         """
         if self.noise is ZERO:
             return ZERO
-
-        def form(right: Term) -> Term:
-            return self.solve(self.gram @ self.solve(right)) - 2 * self.solve(right)
-
-        slope, curvature = form(samples), form(self.covariance())
+        coefficients, passed = self.solve(samples), self.solve(self.covariance())
+        slope = coefficients + self.gamma * (passed @ coefficients)
+        curvature = passed if self.gamma is ZERO else passed + self.gamma * (passed @ passed)
         variance = 4 * (slope @ (self.covariance() @ slope)) + 2 * _trace(curvature @ curvature)
         return scalars.sqrt(scalars.nonnegative(variance))
 

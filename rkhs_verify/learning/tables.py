@@ -159,8 +159,8 @@ def _find_header(file: TextIO, name: str) -> _Header:
         raise _Problem(_missing(file, name))
     header = max(found, key=lambda each: (sum(bool(cell.strip()) for cell in each.cells), len(each.cells)))
     if len(header.places) > 1:
-        places = " and ".join(str(place + 1) for place in header.places[:2])
-        raise _Problem(f"row {header.line} has the name {name!r} in columns {places}. Rename one.")
+        both = " and ".join(str(place + 1) for place in header.places[:2])
+        raise _Problem(f"row {header.line} has the name {name!r} in columns {both}. Rename one.")
     return header
 
 
