@@ -10,6 +10,7 @@ from rkhs_verify.engines.arb.boxes.intervals import Interval, point
 from rkhs_verify.engines.arb.boxes.models import Models
 from rkhs_verify.engines.arb.boxes.ranges import Ranges
 from rkhs_verify.engines.arb.boxes.series import NoModel
+from rkhs_verify.engines.arb.boxes.tidying import tidied
 from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.terms import Term
@@ -22,7 +23,9 @@ def maximiser(evaluator: Evaluator, term: Term) -> arb:
     branches = Ranges({variable: bracket})
 
     def coefficient(place: arb, order: int) -> arb:
-        model = Expansion(Models(order, None), {variable: place}, {variable: 1}, branches).scalar(body)
+        model = Expansion(Models(order, None), {variable: place}, {variable: 1}, branches).scalar(
+            tidied(body)
+        )
         if model.degree < order:
             raise NoModel
         return model.poly[order]

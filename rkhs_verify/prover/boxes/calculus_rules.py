@@ -16,7 +16,7 @@ from rkhs_verify.prover.boxes import contacts, numbers
 from rkhs_verify.prover.boxes.cells import WORKING_BITS, Cell, inner_point
 from rkhs_verify.prover.boxes.conditions import NIL, NONNEGATIVE, POSITIVE, scaled
 from rkhs_verify.prover.boxes.forms import attempt, without_theorems
-from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
+from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps, closed_ends
 from rkhs_verify.prover.boxes.statements import is_defined
 from rkhs_verify.prover.region import Span
 
@@ -89,7 +89,7 @@ def by_constancy(goal: Goal, depth: int, effort: Effort) -> Steps | None:
         slope = _slope(goal, term, span, NIL, depth - 1, effort) if span.variable in term.free else None
         if slope is None:
             continue
-        for place in numbers.exact(numbers.simplest_fraction(_inside(span))), inner_point(span):
+        for place in (*closed_ends(span), inner_point(span)):
             rest = effort.show(
                 goal.on(substitute(term, {span.variable: place}), NIL, goal.relaxed()), depth - 1
             )
@@ -100,13 +100,6 @@ def by_constancy(goal: Goal, depth: int, effort: Effort) -> Steps | None:
                 )
                 return [sentence, *slope, *rest]
     return None
-
-
-def _inside(span: Span) -> Interval:
-    low = -intervals.INF if span.low.op == "oo" else numbers.around(span.low).high
-    high = intervals.INF if span.high.op == "oo" else numbers.around(span.high).low
-    found = Interval(low, high, span.low_open, span.high_open)
-    return intervals.point(0) if found.empty else found
 
 
 def by_convexity(goal: Goal, depth: int, effort: Effort) -> Steps | None:

@@ -1,126 +1,25 @@
-"""Arguments that split a cell into cases, or change its variables."""
+"""Arguments that change the variables of a comparison."""
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rkhs_verify.engines.arb.boxes import intervals
 from rkhs_verify.engines.arb.boxes.unfolding import open_parts
-from rkhs_verify.expressions import logic, scalars
-from rkhs_verify.expressions.binding import substitute
+from rkhs_verify.expressions import scalars
+from rkhs_verify.expressions.binding import rebuild, substitute
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, PI, ZERO, Term, num, variable
 from rkhs_verify.prover.boxes import contacts, numbers
 from rkhs_verify.prover.boxes.cells import Cell, whole_line
-from rkhs_verify.prover.boxes.conditions import (
-    NEGATIVE,
-    NIL,
-    NONNEGATIVE,
-    NONPOSITIVE,
-    POSITIVE,
-    Condition,
-    branches,
-)
-from rkhs_verify.prover.boxes.cutting import cut, primed
-from rkhs_verify.prover.boxes.forms import replaced, without_theorems
-from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps, enclosures_at
-from rkhs_verify.prover.boxes.statements import by_cases, is_defined
+from rkhs_verify.prover.boxes.cutting import primed
+from rkhs_verify.prover.boxes.forms import replaced, rewritten, without_theorems
+from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
+from rkhs_verify.prover.boxes.statements import is_defined
 from rkhs_verify.prover.region import Span
-
-_MOST_STAIRS = 64
-
-# Some conditions, and the goal's term where they are met.
-Case = tuple[Sequence[Condition], Term]
-
-
-def _in_cases(
-    goal: Goal, cases: Sequence[Case], depth: int, effort: Effort, *, needed: bool = False
-) -> Steps | None:
-    goals = {
-        (index, part): goal.on(part.carried(term, goal.cell), cell=part)
-        for index, (conditions, term) in enumerate(cases)
-        for part in cut(goal.cell, conditions)
-    }
-    if goal in goals.values():
-        return None
-    if needed and goal in effort.needed:
-        effort.needed.update(goals.values())
-    proofs = {}
-    for key, part in goals.items():
-        proofs[key] = effort.same(goal, part, depth)
-        if proofs[key] is None:
-            return None
-    in_order = iter(proofs.values())
-    return by_cases([part for _, part in goals], goal.cell, lambda _: next(in_order))
-
-
-def _choices(part: Term, cell: Cell) -> list[tuple[Term, Term]]:
-    """The branches of a piecewise term, each with a statement under which it is taken."""
-    op, args = part.op, part.args
-    if op == "abs":
-        return [(logic.le(0, args[0]), args[0]), (logic.le(args[0], 0), -args[0])]
-    if op in ("min", "max"):
-        first, rest = args[0], scalars.extremum(op, *args[1:])
-        lower, upper = (first, rest) if op == "min" else (rest, first)
-        return [(logic.le(first, rest), lower), (logic.le(rest, first), upper)]
-    if op == "where" and not part.is_truth:
-        return [(args[0], args[1]), (logic.negation(args[0]), args[2])]
-    values = cell.enclosures.plain(part) if op == "floor" else intervals.LINE
-    if values.width > _MOST_STAIRS:
-        return []
-    stairs = range(int(values.low), int(values.high) + 1)
-    return [(logic.conjunction(logic.le(k, args[0]), logic.lt(args[0], k + 1)), num(k)) for k in stairs]
-
-
-def by_branches(goal: Goal, depth: int, effort: Effort) -> Steps | None:
-    """Splits at the innermost abs, min, max, where or floor."""
-    for part in open_parts(goal.term):
-        choices = _choices(part, goal.cell) if part.op in contacts.KINKED_OPS else []
-        hidden = bool(choices) and replaced(goal.term, {part: choices[0][1]}) is goal.term
-        if not choices or (hidden and any(goal.cell.enclosures.truth(chosen) for chosen, _ in choices)):
-            continue
-        cases = [
-            (conditions, replaced(goal.term, {part: value}))
-            for chosen, value in choices
-            if goal.cell.enclosures.truth(chosen) is not False
-            for conditions in branches(chosen)
-        ]
-        certain = [(chosen, value) for chosen, value in choices if goal.cell.enclosures.truth(chosen)]
-        if certain:
-            cases = [((), replaced(goal.term, {part: certain[0][1]}))]
-        elif hidden and any(
-            cell == goal.cell for conditions, _ in cases for cell in cut(goal.cell, conditions)
-        ):
-            continue
-        return _in_cases(goal, cases, depth, effort, needed=True)
-    return None
-
-
-def by_poles(goal: Goal, depth: int, effort: Effort) -> Steps | None:
-    """Splits where a denominator of the normal form is 0, since the form says nothing there."""
-    for factor, _ in goal.quotient.denominator if goal.quotient else ():
-        if 0 in goal.cell.signs(factor):
-            cases = [([Condition(factor, signs)], goal.term) for signs in (NIL, POSITIVE, NEGATIVE)]
-            if (steps := _in_cases(goal, cases, depth - 1, effort)) is not None:
-                return steps
-    return None
-
-
-def by_order(goal: Goal, depth: int, effort: Effort) -> Steps | None:
-    """Splits along a diagonal on which the two sides touch, so that it becomes a face."""
-    variables = [span.variable for span in goal.spans if span.variable in goal.term.free]
-    for first, second in itertools.combinations(variables, 2):
-        point = goal.scattered_point(3)
-        for sign in (1, -1):
-            values = enclosures_at(point | {second: sign * point[first]}).plain(goal.term)
-            if values.holds(intervals.NIL) and (values.width < 1e-30 or goal.conditions):
-                gap = second - sign * first
-                cases = [([Condition(gap, signs)], goal.term) for signs in (NONNEGATIVE, NONPOSITIVE)]
-                return _in_cases(goal, cases, depth - 1, effort)
-    return None
 
 
 def by_naming(goal: Goal, depth: int, effort: Effort) -> Steps | None:
@@ -128,18 +27,14 @@ def by_naming(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     parts = [
         part for part in open_parts(goal.term) if not (part.shape or part.is_truth or part.op == "lambda")
     ]
+    uses = Counter(arg for part in parts for arg in part.args)
     for part in reversed(parts[:-1]):
-        if part.op == "var" or (len(part.free) < 2 and part.op in ("add", "mul")):
+        # A name must merge variables, or stand for a function that occurs more than once.
+        if len(part.free) < 2 and (part.op in ("var", "add", "mul") or uses[part] < 2):
             continue
         name = variable(f"u#{abs(part.order)}")
         term = replaced(goal.term, {part: name})
-        if (
-            term.free & part.free
-            or term.op == "var"
-            or (len(part.free) < 2 and len(parts) - len(list(open_parts(term))) < 1)
-        ):
-            continue
-        if len(part.free) < 2 and sum(part in other.args for other in parts) < 2:
+        if term.free & part.free or name in goal.cell.box:
             continue
         values = goal.cell.enclosures.plain(part)
         low = numbers.exact(values.low) if intervals.is_finite(values.low) else MINUS_INFINITY
@@ -233,13 +128,41 @@ def _substitutions(goal: Goal, span: Span) -> Iterator[tuple[Term, Span]]:
             yield 1 / new, Span(new, 1 / span.high, INFINITY, span.high_open, True)
 
 
+def _is_affine(term: Term, old: Term) -> bool:
+    moving = [arg for arg in term.args if old in arg.free]
+    is_linear = term.op in ("add", "stack", "diag", "transpose", "nonneg") or (
+        term.op in ("mul", "scale") and len(moving) == 1
+    )
+    return term is old or not moving or (is_linear and all(_is_affine(arg, old) for arg in moving))
+
+
+def _rescaled(term: Term, old: Term, new: Term) -> Term:
+    """For old = 1/new > 0: writes (A + old·B)⁺ as new·(new·A + B)⁺, which is smooth at 0."""
+
+    def change(part: Term) -> Term | None:
+        if (
+            part.op not in ("solve", "pinv")
+            or old not in part.args[0].free
+            or not _is_affine(part.args[0], old)
+        ):
+            return None
+        start, later = (substitute(without_theorems(part.args[0]), {old: value}) for value in (ZERO, ONE))
+        return new * rebuild(
+            part, [new * start + (later - start), *(rewritten(arg, change) for arg in part.args[1:])]
+        )
+
+    return rewritten(term, change)
+
+
 def by_substitution(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     for span in goal.spans:
         if "′′" in str(span.variable.data) or span == whole_line(span.variable):
             continue
         for value, new_span in _substitutions(goal, span):
             cell = goal.cell.changed(span.variable, value, new_span)
-            changed = goal.on(cell.simplified(substitute(goal.term, {span.variable: value})), cell=cell)
+            new = new_span.variable
+            term = _rescaled(goal.term, span.variable, new) if value is 1 / new else goal.term
+            changed = goal.on(cell.simplified(substitute(term, {span.variable: value})), cell=cell)
             steps = effort.same(goal, changed, depth - 1)
             if steps is not None:
                 return [f"Put {brief(span.variable)} = {brief(value)}.", *steps]

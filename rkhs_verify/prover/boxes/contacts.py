@@ -3,20 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
+from rkhs_verify.engines import decisions
 from rkhs_verify.engines.arb.boxes import intervals, polynomials
 from rkhs_verify.engines.arb.boxes.enclosures import Enclosures
 from rkhs_verify.engines.arb.boxes.intervals import LINE, Interval
 from rkhs_verify.engines.arb.boxes.unfolding import open_parts
-from rkhs_verify.expressions import calculus
+from rkhs_verify.expressions import calculus, logic, scalars
 from rkhs_verify.expressions.binding import substitute
-from rkhs_verify.expressions.terms import Term
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.expressions.terms import ZERO, Term
 from rkhs_verify.prover.boxes import numbers
 from rkhs_verify.prover.boxes.cells import Cell
+from rkhs_verify.prover.boxes.domains import is_evidently_defined
 from rkhs_verify.prover.boxes.examining import Contact
-from rkhs_verify.prover.boxes.forms import attempt, exactly_zero, largest_system, linear_in, without_theorems
+from rkhs_verify.prover.boxes.forms import (
+    attempt,
+    exactly_zero,
+    largest_system,
+    linear_in,
+    rewritten,
+    without_theorems,
+)
 from rkhs_verify.prover.boxes.goals import Goal
+from rkhs_verify.prover.boxes.solving import solutions
 from rkhs_verify.prover.region import Span
 
 JUMPING_OPS = frozenset({"floor", "where", "rank"})
@@ -60,9 +71,14 @@ def candidates(term: Term, span: Span, side: Interval) -> Iterator[Term]:
     known += [mark for mark in landmarks(term, span.variable) if not mark.free]
     near = [value for value in known if not intervals.meet(numbers.around(value), side).empty]
     yield from near
-    for guess in numbers.guesses(side):
-        if all(intervals.meet(numbers.around(guess), numbers.around(value)).empty for value in near):
-            yield guess
+    solved = attempt(lambda: list(solutions(term, span.variable, side))) or ()
+    for guess in (*numbers.guesses(side), *solved):
+        place = numbers.around(guess)
+        is_new = all(intervals.meet(place, numbers.around(value)).empty for value in near)
+        if is_new and place.bounded and not intervals.meet(place, side).empty:
+            near.append(guess)
+            if attempt(partial(decisions.decide, logic.defined(guess))):
+                yield min(guess, Cell(()).simplified(guess), key=lambda form: len(brief(form)))
 
 
 def contact_at(goal: Goal, span: Span, place: Term) -> Contact | None:
@@ -97,15 +113,23 @@ def _order(goal: Goal, variable: Term, place: Term, jet: list[Interval] | None) 
             return order
         if not vanishes(derivative, {variable: place}, cell):
             return order
-        derivative = attempt(lambda term=derivative: calculus.derivative(term, variable))  # type: ignore[misc]
+        derivative = attempt(partial(calculus.derivative, rewritten(derivative, _as_quotient), variable))
     return count
 
 
+def _as_quotient(part: Term) -> Term | None:
+    """sinc u as sin u / u, whose derivatives of every order have their limits at 0."""
+    if part.op != "sinc":
+        return None
+    inner = rewritten(part.args[0], _as_quotient)
+    return scalars.function("sin", inner) / inner
+
+
 def vanishes(term: Term, values: dict[Term, Term], cell: Cell) -> bool:
+    """Whether the term is defined and 0 at these values, throughout the cell."""
     there = attempt(lambda: substitute(term, values))
     if there is None:
         return False
     if not there.free:
         return exactly_zero(there)
-    form = cell.normal(there)
-    return form is not None and form.is_zero
+    return cell.simplified(there) is ZERO and is_evidently_defined(there, cell.enclosures)

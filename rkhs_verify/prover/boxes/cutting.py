@@ -5,11 +5,13 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
+from rkhs_verify.engines import decisions
 from rkhs_verify.engines.arb.boxes import intervals, polynomials
 from rkhs_verify.engines.arb.boxes.intervals import Interval
+from rkhs_verify.expressions.binding import substitute
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, ZERO, Term, variable
 from rkhs_verify.prover.boxes import numbers
@@ -73,10 +75,27 @@ def cut(cell: Cell, conditions: Iterable[Condition]) -> list[Cell]:
     plain = replace(cell, conditions=()).covering(term for term, _ in conditions)
     if any(side.empty for side in plain.box.values()):
         return []
+    plain = _reordered(plain, conditions)
     try:
         return list(dict.fromkeys(_few(_solved(plain, conditions, len(plain.spans) - 1))))
     except _TooMany:
         return [replace(plain, conditions=conditions)]
+
+
+def _reordered(cell: Cell, conditions: Sequence[Condition]) -> Cell:
+    """Only a condition's last variable is solved for, so the one that it bounds most simply is put last."""
+    for condition in sorted(conditions, key=lambda condition: condition.signs == NIL):
+        own = [span for span in cell.spans if span.variable in condition.term.free]
+        bounds = {span: _bound(cell, condition, span.variable) for span in own if len(own) > 1}
+        linear = [span for span, bound in bounds.items() if bound]
+        shifts = [
+            span
+            for span, bound in bounds.items()
+            if bound and span.high.op == "oo" and bound.signs in (POSITIVE, NONNEGATIVE)
+        ]
+        if linear and (best := (shifts or linear)[-1]) is not own[-1]:
+            cell = replace(cell, spans=(*(span for span in cell.spans if span is not best), best))
+    return cell
 
 
 def _few(cells: Iterator[Cell]) -> list[Cell]:
@@ -109,7 +128,7 @@ def _solved(cell: Cell, given: Sequence[Condition], place: int) -> Iterator[Cell
     if conditions is None:
         return
     if place < 0:
-        yield replace(cell, conditions=tuple(conditions))
+        yield replace(reduce(_without_failing_ends, conditions, cell), conditions=tuple(conditions))
         return
     span = cell.spans[place]
     earlier = {other.variable for other in cell.spans[: place + 1]}
@@ -139,6 +158,23 @@ def _solved(cell: Cell, given: Sequence[Condition], place: int) -> Iterator[Cell
         return
     for (low, above), (high, below) in itertools.product(_tightest(lows, 1), _tightest(highs, -1)):
         yield from _between(replace(cell, conditions=(*rest, *above, *below)), place, low, high)
+
+
+def _without_failing_ends(cell: Cell, condition: Condition) -> Cell:
+    """Opens each end of a span at which a condition on that variable alone is certainly false."""
+    if len(condition.term.free) != 1 or not condition.term.free <= cell.box.keys():
+        return cell
+    span = cell.span(*condition.term.free)
+
+    def fails(end: Term) -> bool:
+        return (
+            end.op == "oo"
+            or not decisions.signs(substitute(condition.term, {span.variable: end})) & condition.signs
+        )
+
+    return cell.with_span(
+        replace(span, low_open=span.low_open or fails(span.low), high_open=span.high_open or fails(span.high))
+    )
 
 
 def _after(cell: Cell, place: int) -> Iterator[Cell]:

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rkhs_verify.engines import decisions
+from rkhs_verify.engines.arb.boxes.enclosures import Enclosures
 from rkhs_verify.engines.arb.boxes.unfolding import UNFOLDING_OPS, has_concrete_size, unfolded
 from rkhs_verify.expressions import logic, scalars
 from rkhs_verify.expressions.logic import conjunction, disjunction, eq, le, lt, negation
 from rkhs_verify.expressions.terms import PI, TRUE, Term
 from rkhs_verify.prover.boxes.conditions import symmetry
+from rkhs_verify.prover.boxes.forms import attempt
 
 _UNREADABLE_OPS = ("limit", "integral", "scores", "everywhere", "gram", "sample", "map", "lambda")
 
@@ -25,6 +28,28 @@ class Requirement(NamedTuple):
 def requirements(term: Term) -> list[Requirement]:
     """Together they show the term defined with no quotient at 0/0. Inner parts come first."""
     return list(_walk(term, (), set()))
+
+
+def is_evidently_defined(term: Term, values: Enclosures) -> bool:
+    """Whether interval arithmetic shows the term defined on a whole box."""
+
+    def is_true(statement: Term) -> bool:
+        return bool(
+            values.truth(statement) if statement.free else attempt(lambda: decisions.decide(statement))
+        )
+
+    return all(needed.statement is not None and is_true(needed.statement) for needed in requirements(term))
+
+
+def always_evaluated(root: Term) -> set[Term]:
+    """The open parts that no branch or short circuit can skip."""
+    found, pending = set(), [root]
+    while pending:
+        term = pending.pop()
+        if term.free and term not in found:
+            found.add(term)
+            pending += [part for part, conditions in _parts(term) if not conditions]
+    return found
 
 
 def _walk(

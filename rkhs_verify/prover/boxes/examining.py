@@ -11,7 +11,7 @@ from rkhs_verify.engines.arb.context import precision
 from rkhs_verify.expressions.terms import Term
 from rkhs_verify.prover.boxes import numbers
 from rkhs_verify.prover.boxes.conditions import Condition
-from rkhs_verify.prover.boxes.forms import largest_system
+from rkhs_verify.prover.boxes.forms import largest_system, without_theorems
 
 _MOST_BITS = 4096
 # The degree of a Taylor model in this many variables.
@@ -124,7 +124,9 @@ def _near_contact(job: Job, box: Box, contact: Contact) -> bool:
         return False
     sides[contact.variable] = intervals.hull(side, place._replace(low_open=True, high_open=True))
     degree = contact.order + max(CONTACT_DEGREE, job.degree)
-    model = Enclosures(sides, box.bits).about(job.condition.term, contact.variable, contact.place, degree)
+    model = Enclosures(sides, box.bits).about(
+        without_theorems(job.condition.term), contact.variable, contact.place, degree
+    )
     if model is None or len(model[0]) <= contact.order:
         return False
     coefficients, steps = model[0], intervals.narrowed(intervals.minus(side, place), contact.steps)

@@ -12,6 +12,7 @@ from typing import TypeVar
 from rkhs_verify.engines import decisions
 from rkhs_verify.engines.arb.boxes import polynomials
 from rkhs_verify.engines.arb.boxes.polynomials import Dense, Sparse
+from rkhs_verify.engines.exact import rational_array
 from rkhs_verify.expressions import binding, scalars
 from rkhs_verify.expressions.algebra import Algebra, Form
 from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
@@ -25,6 +26,7 @@ Result = TypeVar("Result")
 _ALGEBRA_SECONDS = 3.0
 _LARGEST_DEGREE = 2000
 _LARGEST_EXPONENTIAL = 24
+_LARGEST_RATIONAL_SYSTEM = 20
 _INVERTING_OPS = ("solve", "pinv", "det", "rank", "eigenvalues")
 
 
@@ -38,10 +40,16 @@ def attempt(work: Callable[[], Result], seconds: float = _ALGEBRA_SECONDS) -> Re
         return None
 
 
+def _is_rational(system: Term) -> bool:
+    small = all(isinstance(size, int) and size <= _LARGEST_RATIONAL_SYSTEM for size in system.shape)
+    return small and not system.free and attempt(lambda: rational_array(system)) is not None
+
+
 @lru_cache(maxsize=4096)
 def largest_system(term: Term) -> int:
-    """The size of the largest matrix that the term inverts or reduces."""
-    sizes = [size for part in subterms(term) if part.op in _INVERTING_OPS for size in part.args[0].shape]
+    """The size of the largest matrix that the term inverts or reduces, unless that is cheap."""
+    systems = [part.args[0] for part in subterms(term) if part.op in _INVERTING_OPS]
+    sizes = [size for system in systems if not _is_rational(system) for size in system.shape]
     return max((size if isinstance(size, int) else 10**9 for size in sizes), default=0)
 
 
@@ -87,6 +95,7 @@ def replaced(term: Term, parts: Mapping[Term, Term]) -> Term:
     return rewritten(term, parts.get)
 
 
+@lru_cache(maxsize=1024)
 def without_theorems(term: Term) -> Term:
     """The term without its `nonneg` marks, which are known to be true only on the region itself."""
     return rewritten(term, lambda part: without_theorems(part.args[0]) if part.op == "nonneg" else None)

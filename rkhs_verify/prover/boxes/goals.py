@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
+from rkhs_verify.engines import decisions
 from rkhs_verify.engines.arb.boxes.enclosures import Enclosures
 from rkhs_verify.expressions.binding import substitute
 from rkhs_verify.expressions.terms import Term
@@ -103,10 +104,14 @@ class Goal:
             return False
         if not found.signs & self.signs:
             return True
-        if not (self.strict and found.width < 1e-30):
+        # Balls cannot see an exact zero, a rank or a jump.
+        is_blind = found.width > 1e-30
+        value = attempt(lambda: substitute(self.term, point)) if self.strict or is_blind else None
+        if value is None or value.free:
             return False
-        value = attempt(lambda: substitute(self.term, point))
-        return value is not None and not value.free and exactly_zero(value)
+        return not decisions.signs(value) & self.signs or (
+            self.strict and not is_blind and exactly_zero(value)
+        )
 
 
 def closed_ends(span: Span) -> list[Term]:
@@ -150,7 +155,7 @@ class Effort:
     depths_tried: dict[Goal, int] = field(default_factory=dict)
     subdivisions: dict[Goal, Any] = field(default_factory=dict)
     sampled: set[Goal] = field(default_factory=set)
-    solved: set[Goal] = field(default_factory=set)
+    too_large: set[Goal] = field(default_factory=set)
     explanations: dict[Goal, str] = field(default_factory=dict)
     reason: str = ""
     suspects: list[Point] = field(default_factory=list)
@@ -188,7 +193,9 @@ class Effort:
             self.explanations[goal] = self.explanations[part]
         failure = self.false[part]
         if failure is None:
-            self.false[goal] = None
+            # Another line through a cell of more variables may have a simpler zero.
+            if len(part.spans) == len(goal.spans):
+                self.false[goal] = None
             return
         source = part.cell.source_point(failure)
         point = {span.variable: source[span.variable] for span in goal.spans}

@@ -9,9 +9,18 @@ from typing import NamedTuple
 from rkhs_verify.engines.arb.boxes.enclosures import opaque_part
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.term_text import brief
-from rkhs_verify.prover.boxes import calculus_rules, changes, polynomial_rules, roots
+from rkhs_verify.prover.boxes import (
+    calculus_rules,
+    cases,
+    changes,
+    polynomial_rules,
+    quadratic_forms,
+    roots,
+    systems,
+)
+from rkhs_verify.prover.boxes.cells import Point
 from rkhs_verify.prover.boxes.conditions import NEGATIVE, NIL, NONZERO, POSITIVE
-from rkhs_verify.prover.boxes.forms import algebra_with, attempt, closed_sign, largest_system
+from rkhs_verify.prover.boxes.forms import closed_sign
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
 from rkhs_verify.prover.boxes.subdivision import Subdivision, hull_of
 
@@ -35,7 +44,7 @@ _ROUNDS = (
     _Round(6, 400, 40, 1500),
     _Round(6, 200, 150, 12_000),
 )
-_LARGEST_EXACT_SYSTEM = 6
+_MOST_INFINITE_SIDES = 3
 
 
 def climb(goal: Goal, depth: int, effort: Effort) -> Steps | None:
@@ -92,6 +101,8 @@ def _by_one_sign(goal: Goal, depth: int, effort: Effort) -> Steps | None:
 def _subdivision(goal: Goal, effort: Effort) -> Subdivision | None:
     if goal.signs == NIL and not goal.conditions or opaque_part(goal.term) is not None or not goal.spans:
         return None
+    if sum(not goal.cell.box[span.variable].bounded for span in goal.spans) > _MOST_INFINITE_SIDES:
+        return None
     if goal not in effort.subdivisions:
         effort.subdivisions[goal] = Subdivision(goal, effort)
     found: Subdivision = effort.subdivisions[goal]
@@ -119,16 +130,22 @@ def _by_simpler_form(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     return None if steps is None else [f"{brief(goal.term)} equals {brief(simple)}.", *steps]
 
 
-def _by_exact_systems(goal: Goal, depth: int, effort: Effort) -> Steps | None:
-    """Solves a system exactly after all, when enclosures cannot serve."""
-    if not 3 < largest_system(goal.term) <= _LARGEST_EXACT_SYSTEM or goal in effort.solved:
-        return None
-    effort.solved.add(goal)
-    form = attempt(lambda: algebra_with(goal.cell.signs, _LARGEST_EXACT_SYSTEM).normal(goal.term))
-    if form is None or largest_system(form.term()) > 3:
-        return None
-    goals = [*(goal.on(factor.term(), NONZERO) for factor, _ in form.denominator), goal.on(form.term())]
-    return effort.show_all(goals, depth, f"Solved exactly, {brief(goal.term)} is {brief(form.term())}.")
+def _by_slices(goal: Goal, depth: int, effort: Effort) -> None:
+    """Looks for a zero along a line through the cell, where it can be found exactly."""
+    if not (goal.strict and goal in effort.needed and len(goal.spans) > 1):
+        return
+    subdivision: Subdivision | None = effort.subdivisions.get(goal)
+    boxes = subdivision.pending if subdivision else []
+    point = (
+        subdivision.point_in(boxes[len(boxes) // 2].sides)
+        if subdivision and boxes
+        else goal.scattered_point(0)
+    )
+    for span in goal.spans:
+        cell = goal.cell
+        for other in goal.spans:
+            cell = cell if other is span else cell.changed(other.variable, point[other.variable])
+        effort.same(goal, goal.on(cell.carried(goal.term, goal.cell), cell=cell), 0)
 
 
 def _by_remainder(goal: Goal, depth: int, effort: Effort) -> Steps | None:
@@ -159,13 +176,16 @@ _DIRECT: tuple[Rule, ...] = (
     polynomial_rules.by_coefficients,
     polynomial_rules.by_denominators,
     polynomial_rules.by_factors,
-    changes.by_branches,
+    cases.by_branches,
+    quadratic_forms.by_completing_squares,
     polynomial_rules.by_discriminant,
     _by_boxes,
     calculus_rules.by_convexity,
 )
 _NESTED: tuple[Rule, ...] = (
     _by_one_sign,
+    systems.by_exact_systems,
+    _by_slices,
     polynomial_rules.by_assumption,
     changes.by_naming,
     changes.by_fractional_part,
@@ -173,13 +193,12 @@ _NESTED: tuple[Rule, ...] = (
     polynomial_rules.by_squaring,
     calculus_rules.by_monotonicity,
     _by_simpler_form,
-    changes.by_poles,
-    changes.by_order,
+    cases.by_poles,
+    cases.by_order,
     _by_remainder,
     polynomial_rules.by_bounds,
     changes.by_substitution,
     calculus_rules.by_constancy,
-    _by_exact_systems,
 )
 
 
@@ -212,7 +231,7 @@ def _report(goal: Goal, effort: Effort) -> None:
     effort.reason = effort.explanations.get(goal) or _reason(goal, subdivision, points)
 
 
-def _reason(goal: Goal, subdivision: Subdivision | None, points: list) -> str:  # type: ignore[type-arg]
+def _reason(goal: Goal, subdivision: Subdivision | None, points: list[Point]) -> str:
     if (part := opaque_part(goal.term)) is not None:
         return f"Could not show {goal}: {brief(part)} cannot be enclosed over an interval. Try fixed values."
     if goal.signs == NIL:

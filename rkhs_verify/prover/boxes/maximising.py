@@ -6,15 +6,16 @@ from rkhs_verify.engines import decisions
 from rkhs_verify.engines.arb.boxes import intervals
 from rkhs_verify.engines.arb.boxes.enclosures import Enclosures, opaque_part
 from rkhs_verify.engines.arb.boxes.intervals import INF, LINE, Bound, Interval
-from rkhs_verify.expressions import binding, calculus, logic
+from rkhs_verify.expressions import binding, logic
 from rkhs_verify.expressions.errors import InvalidValue, Undecided, Undefined
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import Term, variable
 from rkhs_verify.prover.boxes import contacts, numbers
-from rkhs_verify.prover.boxes.cells import WORKING_BITS, Cell, hull_of
+from rkhs_verify.prover.boxes.cells import WORKING_BITS, Cell
 from rkhs_verify.prover.boxes.examining import Box
-from rkhs_verify.prover.boxes.forms import attempt, closed_sign, exactly_zero
+from rkhs_verify.prover.boxes.forms import closed_sign
+from rkhs_verify.prover.boxes.peaks import Peaks
 from rkhs_verify.prover.boxes.settling import settle
 from rkhs_verify.prover.boxes.subdivision import clusters_of, taylor_degree
 from rkhs_verify.prover.region import Region, Span
@@ -25,7 +26,7 @@ _MOST_BOXES = 3000
 _MOST_PEAKS = 24
 # An exact guess is only put to the prover once the search has narrowed this much around it.
 _PROOF_GENERATIONS = (12, 40, 100)
-_SECONDS_A_GUESS = 5.0
+_MOST_BITS = 2048
 
 
 def maximise(function: Term, low: Term, high: Term) -> Term:
@@ -50,7 +51,7 @@ def maximise(function: Term, low: Term, high: Term) -> Term:
         raise Undecided(
             f"{brief(part)} cannot be enclosed over an interval. Compare a list of values instead."
         )
-    return _Search(function, body, span).maximiser()
+    return _highest(function, _Search(body, span).peaks())
 
 
 def _text(place: Term) -> str:
@@ -59,49 +60,70 @@ def _text(place: Term) -> str:
     return f"{float(numbers.around(place).middle):.12g}..."
 
 
+def _highest(function: Term, peaks: list[Term]) -> Term:
+    rivals: list[Term] = []
+    for peak in peaks:
+        gaps = [
+            closed_sign(binding.apply(function, peak) - binding.apply(function, rival)) for rival in rivals
+        ]
+        if -1 not in gaps:
+            rivals = [*(rival for rival, sign in zip(rivals, gaps, strict=True) if sign != 1), peak]
+    if len(rivals) > 1:
+        raise Undecided(
+            f"A tie: the candidates {', '.join(map(_text, rivals))} cannot be told apart by their values. "
+            "Try an interval that holds one of them."
+        )
+    return rivals[0]
+
+
 class _Search:
-    def __init__(self, function: Term, body: Term, span: Span) -> None:
-        self.function, self.body, self.span = function, body, span
-        self.whole = hull_of(span, {})
-        self.inner = Interval(numbers.around(span.low).high, numbers.around(span.high).low)
-        self.degree = taylor_degree(body)
+    def __init__(self, body: Term, span: Span) -> None:
+        self.body, self.local, self.degree = body, Peaks(body, span), taylor_degree(body)
         self.best: Bound = -INF
-        for end in span.low, span.high:
-            self._reach(numbers.around(end), WORKING_BITS)
-        self.peaks: list[tuple[Interval, Term]] = []
-        """Intervals on which the only maximiser is known."""
+        """A value that the function certainly reaches."""
+        self.known: list[tuple[Interval, Term]] = []
+        marks = map(numbers.around, contacts.landmarks(body, _X))
+        inside = [mark for mark in marks if intervals.hull(mark, self.local.inner) == self.local.inner]
+        for place in (numbers.around(span.low), numbers.around(span.high), *inside):
+            self._reach(place, numbers.BITS)
 
     def _reach(self, place: Interval, bits: int) -> Interval:
         value = Enclosures({_X: place}, bits).plain(self.body)
         self.best = max(self.best, value.low)
         return value
 
-    def _ceiling(self, box: Box) -> Bound:
-        values = Enclosures({_X: box.sides[0]}, box.bits)
-        ceiling = values.plain(self.body).high
-        if ceiling >= self.best:
-            found = values.taylor(self.body, _X, self.degree)
-            ceiling = min(ceiling, (values.mean_value(self.body, [_X])[0] if found == LINE else found).high)
-        return ceiling
+    def _rated(self, box: Box) -> tuple[Box, Interval]:
+        """The box, with more bits if it needs them, and the function's range on it."""
+        checkpoint()
+        side = box.sides[0]
+        values = Enclosures({_X: side}, box.bits)
+        found = values.plain(self.body)
+        if found.high < self.best:
+            return box, found
+        if self.local.inner.holds(side.middle):
+            value = self._reach(intervals.point(side.middle), box.bits)
+            if not (value.bounded and value.width <= value.magnitude / 2**32) and box.bits < _MOST_BITS:
+                box = box._replace(bits=2 * box.bits)
+        tighter = values.taylor(self.body, _X, self.degree)
+        return box, intervals.meet(
+            found, values.mean_value(self.body, [_X])[0] if tighter == LINE else tighter
+        )
 
-    def maximiser(self) -> Term:
-        boxes = [Box((self.whole,), (0,), WORKING_BITS)]
+    def peaks(self) -> list[Term]:
+        """Points among which every global maximiser lies."""
+        boxes = [Box((self.local.whole,), (0,), WORKING_BITS)]
         clusters: list[Interval] = []
         for generation in range(_GENERATIONS):
-            rated = []
-            for box in boxes:
-                checkpoint()
-                if self.inner.holds(box.sides[0].middle):
-                    value = self._reach(intervals.point(box.sides[0].middle), box.bits)
-                    if not value.width <= value.magnitude / 2**32 and box.bits < 2048:
-                        box = box._replace(bits=2 * box.bits)
-                rated.append((box, self._ceiling(box)))
-            boxes = [box for box, ceiling in rated if ceiling >= self.best]
+            rated = [(box, found) for box, found in list(map(self._rated, boxes)) if found.high >= self.best]
+            boxes = [box for box, _ in rated]
             clusters = [sides[0] for sides in clusters_of([box.sides for box in boxes], _MOST_PEAKS)]
-            peaks = self._peaks(clusters, generation in _PROOF_GENERATIONS)
+            peaks = self._peaks(clusters, prove=generation in _PROOF_GENERATIONS)
             if peaks:
-                return self._highest(peaks)
-            if len(boxes) > _MOST_BOXES:
+                return peaks
+            is_flat = any(not found.width for _, found in rated) and all(
+                found.high == self.best for _, found in rated
+            )
+            if len(boxes) > _MOST_BOXES or (is_flat and generation > 5):
                 break
             boxes = [half for box in boxes for half in box.halves(0)]
         places = ", ".join(f"[{float(side.low):.10g}, {float(side.high):.10g}]" for side in clusters[:6])
@@ -110,87 +132,17 @@ class _Search:
             "Try an interval that holds one of them."
         )
 
-    def _peaks(self, clusters: list[Interval], prove: bool) -> list[Term]:
+    def _peaks(self, clusters: list[Interval], *, prove: bool) -> list[Term]:
         """The one maximiser of each cluster, or nothing if one of them is not known yet."""
         found = []
         for side in clusters:
-            peak = next((peak for known, peak in self.peaks if intervals.hull(known, side) == known), None)
+            peak = next((peak for known, peak in self.known if intervals.hull(known, side) == known), None)
             if peak is None:
-                peak = self._smooth_peak(side)
+                peak = self.local.by_derivatives(side)
                 if peak is None and prove:
-                    peak = self._proved_peak(side)
+                    peak = self.local.by_proof(side, self.best)
                 if peak is None:
                     return []
-                self.peaks.append((side, peak))
+                self.known.append((side, peak))
             found.append(peak)
         return list(dict.fromkeys(found))
-
-    def _jet(self, side: Interval, degree: int, bits: int = numbers.BITS) -> list[Interval]:
-        return Enclosures({_X: side}, bits).jet(self.body, {_X: 1}, degree) or []
-
-    def _smooth_peak(self, side: Interval) -> Term | None:
-        slope = self._jet(side, 1)
-        if len(slope) < 2:
-            return None
-        if slope[1].high < 0 and side.low == self.whole.low:
-            return self.span.low
-        if slope[1].low > 0 and side.high == self.whole.high:
-            return self.span.high
-        jet = self._jet(side, 2) if intervals.hull(side, self.inner) == self.inner else []
-        if len(jet) < 3 or not jet[2].high < 0:
-            return None
-        start, stop = (self._jet(intervals.point(end), 1) for end in (side.low, side.high))
-        if not (start and stop and start[1].low > 0 > stop[1].high):
-            return None
-        node = binding.maximiser(self.function, numbers.exact(side.low), numbers.exact(side.high))
-        return self._identified(node, side)
-
-    def _identified(self, node: Term, side: Interval) -> Term:
-        """An exact zero of the derivative in the node's interval, or else the node."""
-        place = numbers.around(node)
-        slope = attempt(
-            lambda: calculus.derivative(Cell((Span(_X, *node.args[1:]),)).simplified(self.body), _X)
-        )
-        if slope is None or not place.bounded:
-            return node
-        marks = [
-            mark
-            for mark in contacts.landmarks(slope, _X)
-            if not intervals.meet(numbers.around(mark), place).empty
-        ]
-        for guess in (*numbers.guesses(place), *marks):
-            is_short = guess.op != "num" or guess.data.denominator**2 * place.width < 1e-6
-            inside = intervals.hull(numbers.around(guess), side) == side
-            if is_short and inside and exactly_zero(binding.substitute(slope, {_X: guess})):
-                return guess
-        return node
-
-    def _proved_peak(self, side: Interval) -> Term | None:
-        """An exact point whose value beats every other in the cluster: a kink, a flat top or an end."""
-        low = self.span.low if side.low < self.inner.low else numbers.exact(side.low)
-        high = self.span.high if side.high > self.inner.high else numbers.exact(side.high)
-        for guess in dict.fromkeys(contacts.candidates(self.body, self.span, side)):
-            if Enclosures({_X: numbers.around(guess)}, numbers.BITS).plain(self.body).high < self.best:
-                continue
-            claim = logic.conjunction(logic.le(low, guess), logic.le(guess, high))
-            beaten = logic.lt(self.body, binding.apply(self.function, guess))
-            others = Region((Span(_X, low, high),), (logic.negation(logic.eq(_X, guess)),))
-            if attempt(lambda: decisions.decide(claim) and settle(beaten, others).holds, _SECONDS_A_GUESS):  # noqa: B023
-                return guess
-        return None
-
-    def _highest(self, peaks: list[Term]) -> Term:
-        def gap(first: Term, second: Term) -> int | None:
-            return closed_sign(binding.apply(self.function, first) - binding.apply(self.function, second))
-
-        rivals: list[Term] = []
-        for peak in peaks:
-            gaps = [gap(peak, rival) for rival in rivals]
-            if -1 not in gaps:
-                rivals = [*(rival for rival, sign in zip(rivals, gaps, strict=True) if sign != 1), peak]
-        if len(rivals) > 1:
-            raise Undecided(
-                f"A tie: the candidates {', '.join(map(_text, rivals))} cannot be told apart by their values. "
-                "Try an interval that holds one of them."
-            )
-        return rivals[0]

@@ -10,10 +10,11 @@ from rkhs_verify.engines.arb.boxes import polynomials
 from rkhs_verify.engines.arb.boxes.intervals import Interval, is_finite
 from rkhs_verify.engines.arb.boxes.polynomials import Sparse
 from rkhs_verify.expressions import scalars
+from rkhs_verify.expressions.algebra import Form
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import ZERO, Term
 from rkhs_verify.prover.boxes import numbers
-from rkhs_verify.prover.boxes.conditions import ANY, NIL, NONNEGATIVE, NONZERO, POSITIVE, scaled
+from rkhs_verify.prover.boxes.conditions import NIL, NONNEGATIVE, NONZERO, POSITIVE, scaled
 from rkhs_verify.prover.boxes.forms import Polynomial, with_common_exponentials
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
 
@@ -212,15 +213,20 @@ def by_bounds(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     return None
 
 
+def _without_denominator(goal: Goal, term: Term) -> Form | None:
+    quotient = goal.cell.quotient(term)
+    return goal.cell.normal(term) if quotient and not quotient.denominator else None
+
+
 def by_assumption(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     """Subtracts a multiple of an assumption that cancels one of the monomials."""
-    form = goal.cell.normal(goal.term) if goal.conditions else None
-    if form is None or form.denominator:
+    form = _without_denominator(goal, goal.term) if goal.conditions else None
+    if form is None:
         return None
     own = {tuple(powers): value for value, powers in form.monomials()}
     for condition in goal.conditions:
-        other = goal.cell.normal(condition.term)
-        if other is None or other.denominator:
+        other = _without_denominator(goal, condition.term)
+        if other is None:
             continue
         ratios = [own[tuple(powers)] / value for value, powers in other.monomials() if tuple(powers) in own]
         for ratio in dict.fromkeys(ratios):
@@ -230,7 +236,7 @@ def by_assumption(goal: Goal, depth: int, effort: Effort) -> Steps | None:
                 return [f"{goal} by the assumption {condition}."]
             if part != NIL and not (part <= NONNEGATIVE and goal.signs in (POSITIVE, NONNEGATIVE)):
                 continue
-            left = goal.on(rest.term(), NONNEGATIVE if part == POSITIVE else goal.signs & ANY)
+            left = goal.on(rest.term(), NONNEGATIVE if part == POSITIVE else goal.signs)
             steps = effort.show_all([left], depth - 1, f"Given {condition}, {goal} follows from {left}.")
             if steps is not None:
                 return steps

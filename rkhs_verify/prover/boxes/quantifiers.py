@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rkhs_verify.engines import decisions
 from rkhs_verify.expressions import binding, logic
 from rkhs_verify.expressions.terms import Term, subterms, variable
 from rkhs_verify.prover.region import Span
@@ -19,7 +20,7 @@ def opened(statement: Term, spans: list[Span]) -> Term:
     op, args = statement.op, statement.args
     if op == "everywhere":
         predicate, low, high = args
-        if low.free or high.free:
+        if low.free or high.free or not decisions.decide(logic.le(low, high)):
             return statement
         names = [variable(f"x#everywhere{len(spans) + index}") for index in range(binding.arity(predicate))]
         spans += [Span(name, low, high, low.op == "oo", high.op == "oo") for name in names]

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from rkhs_verify.expressions import logic
+from rkhs_verify.engines.exact import remove_singularities
+from rkhs_verify.expressions import logic, scalars
 from rkhs_verify.expressions.binding import opened as opened_lambda
 from rkhs_verify.expressions.binding import rebuild, substitute
 from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
 from rkhs_verify.expressions.limits import OutOfTime
 from rkhs_verify.expressions.term_text import brief
-from rkhs_verify.expressions.terms import FALSE, TRUE, Term
+from rkhs_verify.expressions.terms import FALSE, TRUE, Term, subterms
 from rkhs_verify.prover.boxes import ladder, quantifiers
 from rkhs_verify.prover.boxes.cells import Point, scalar_variables
+from rkhs_verify.prover.boxes.conditions import ANY
 from rkhs_verify.prover.boxes.cutting import cells_of
 from rkhs_verify.prover.boxes.domains import Requirement, requirements
-from rkhs_verify.prover.boxes.goals import Effort, Spread, Steps
+from rkhs_verify.prover.boxes.forms import attempt
+from rkhs_verify.prover.boxes.goals import Effort, Goal, Spread, Steps
 from rkhs_verify.prover.boxes.singularities import equation_text, zero_places
 from rkhs_verify.prover.boxes.statements import Reduction, by_cases
 from rkhs_verify.prover.boxes.witnesses import Refuted, Witnesses
@@ -57,6 +61,13 @@ def some_point(region: Region) -> Point | None:
     return found.witness if found.holds is False else None
 
 
+def _scattered_points(region: Region, variables: list[Term]) -> Iterator[Point]:
+    for cell in cells_of(region):
+        whole = cell.covering(variables)
+        everything = Goal(scalars.add(*whole.box), ANY, whole)
+        yield from map(whole.source_point, everything.trial_points())
+
+
 def _settled(statement: Term, region: Region, effort: Effort) -> Settled:
     spans: list[Span] = []
     opened = quantifiers.opened(statement, spans)
@@ -67,6 +78,8 @@ def _settled(statement: Term, region: Region, effort: Effort) -> Settled:
     effort.propose = witnesses.propose
     try:
         steps = _Proof(effort).of_claim(opened, wider)
+        for point in _scattered_points(wider, witnesses.variables) if steps is None else ():
+            witnesses.propose(point)
     except Refuted as refuted:
         inner = {span.variable for span in spans}
         place = f"At {equation_text(refuted.point)}" if refuted.point else "Evaluated rigorously,"
@@ -108,6 +121,18 @@ def _without_quantifiers(statement: Term, region: Region, effort: Effort) -> Ter
     )
 
 
+def _without_quotients(statement: Term) -> Term:
+    """An equal statement in which quotients such as sin(u)/u need no limit, if that leaves fewer quotients."""
+    smooth = attempt(lambda: remove_singularities(statement))
+    if smooth is None:
+        return statement
+    return min(
+        statement,
+        smooth,
+        key=lambda term: sum(part.op == "div" and not part.total for part in subterms(term)),
+    )
+
+
 class _Proof:
     def __init__(self, effort: Effort) -> None:
         self.effort = effort
@@ -115,14 +140,23 @@ class _Proof:
         self.limits_left = _MOST_LIMITS
 
     def of_claim(self, statement: Term, region: Region) -> Steps | None:
-        if not cells_of(region) and all(assumption.total for assumption in region.assumptions):
-            return ["No point of the domain meets the assumptions."]
-        steps = self._holds(statement, region, {})
-        for index, assumption in enumerate(region.assumptions if steps is not None else ()):
-            earlier = replace(region, assumptions=region.assumptions[:index])
-            if not assumption.total and self._holds(logic.defined(assumption), earlier, {}) is None:
+        steps: Steps | None = ["No point of the domain meets the assumptions."]
+        if cells_of(region) and (steps := self._holds(statement, region, {})) is None:
+            return None
+        parts = [
+            (end, Region(region.spans[:i]))
+            for i, span in enumerate(region.spans)
+            for end in (span.low, span.high)
+        ]
+        parts += [
+            (part, Region(region.spans, region.assumptions[:i])) for i, part in enumerate(region.assumptions)
+        ]
+        for part, earlier in parts:
+            with self.effort.aside():
+                is_defined = part.total or self._holds(logic.defined(part), earlier, {}) is not None
+            if not is_defined:
                 self.effort.reason = (
-                    f"The assumption {brief(assumption)} is not known to be defined on the whole domain. "
+                    f"The domain depends on {brief(part)}, which is not known to be defined throughout. "
                     "Narrow the domain, or first assume what it needs."
                 )
                 return None
@@ -148,6 +182,13 @@ class _Proof:
                 place = next(zero_places(needed, region, self.effort.suspects), None)
                 if place is None:
                     return None
+            if place is not None and not fixed and (smooth := _without_quotients(original)) is not original:
+                found = self._holds(smooth, region, {})
+                return (
+                    None
+                    if found is None
+                    else [f"Each 0/0 quotient takes its limit, which gives {brief(smooth)}.", *found]
+                )
             if place is not None:
                 return self._around(original, region, fixed, *place)
         steps = self._on_cells(statement, region)
@@ -179,8 +220,8 @@ class _Proof:
             self.effort.reason = "A denominator is 0 in too many places. Try a smaller domain."
             return None
         there = region.assuming(logic.eq(variable, value))
-        for cell in cells_of(there):
-            self.effort.propose(cell.source_point({}))
+        for point in _scattered_points(there, []):
+            self.effort.propose(point)
         more = {old: substitute(term, {variable: value}) for old, term in fixed.items()} | {variable: value}
         steps = self._holds(original, there, more)
         if steps is None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import cache, lru_cache
 
-from rkhs_verify.engines import decisions
 from rkhs_verify.expressions.terms import Term
 from rkhs_verify.prover.boxes import ladder
 from rkhs_verify.prover.boxes.cells import Cell
@@ -31,29 +30,19 @@ _GOALS, _BOXES, _DEPTH = 10, 12, 1
 @lru_cache(maxsize=256)
 def region_signs(region: Region) -> Signs:
     """The oracle for the signs that a scalar term may take at those points of the region where it is defined."""
-    cells = attempt(lambda: cells_of(region), 5 * _SECONDS)
-    spans = cells_of(Region(region.spans))
+    hull = Cell(tuple(span for span in region.spans if not (span.low.free or span.high.free)))
+
+    def finer(term: Term) -> frozenset[int]:
+        return frozenset().union(*(_on_cell(term, cell) for cell in cells_of(region)))
 
     @cache
     def signs(term: Term) -> frozenset[int]:
-        if not term.free:
-            return decisions.signs(term)
-        # The assumptions may change variables, which is safe only in a term with no 0/0.
-        rough = (
-            frozenset().union(*(cell.signs(term) for cell in spans if not cell.origin))
-            if _plain(spans)
-            else ANY
-        )
-        if len(rough) == 1 or not cells:
-            return rough or ANY
-        found = attempt(lambda: frozenset().union(*(_on_cell(term, cell) for cell in cells)), _SECONDS)
-        return rough & (found or ANY) or ANY
+        rough = attempt(lambda: hull.signs(term)) or ANY
+        if len(rough) == 1 or not term.free:
+            return rough
+        return rough & (attempt(lambda: finer(term), _SECONDS) or ANY) or rough
 
     return signs
-
-
-def _plain(cells: tuple[Cell, ...]) -> bool:
-    return not any(cell.origin for cell in cells)
 
 
 def _on_cell(written: Term, cell: Cell) -> frozenset[int]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rkhs_verify.expressions import logic
+from rkhs_verify.expressions.binding import substitute
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import ZERO, Term
 from rkhs_verify.prover.boxes import contacts
 from rkhs_verify.prover.boxes.cells import Cell, Point, scalar_variables
 from rkhs_verify.prover.boxes.cutting import cells_of
 from rkhs_verify.prover.boxes.domains import Requirement
+from rkhs_verify.prover.boxes.forms import exactly_zero
 from rkhs_verify.prover.region import Region
 
 
@@ -28,10 +30,14 @@ def zero_places(needed: Requirement, region: Region, suspects: list[Point]) -> I
             *(point[variable] for point in suspects if variable in point),
         ]
         for value in dict.fromkeys(values):
-            if cells_of(reached.assuming(logic.eq(variable, value))) and contacts.vanishes(
-                denominator, {variable: value}, plain
+            if cells_of(reached.assuming(logic.eq(variable, value))) and _is_zero(
+                substitute(denominator, {variable: value}), plain
             ):
                 yield variable, value
+
+
+def _is_zero(term: Term, cell: Cell) -> bool:
+    return cell.simplified(term) is ZERO if term.free else exactly_zero(term)
 
 
 def equation_text(values: Point) -> str:

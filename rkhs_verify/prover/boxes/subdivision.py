@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rkhs_verify.engines.arb.boxes import intervals
+from rkhs_verify.engines.arb.boxes.enclosures import Enclosures
 from rkhs_verify.engines.arb.boxes.intervals import Interval
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import Term
 from rkhs_verify.prover.boxes import contacts, numbers
 from rkhs_verify.prover.boxes.cells import WORKING_BITS, Cell, Point
-from rkhs_verify.prover.boxes.conditions import Condition
+from rkhs_verify.prover.boxes.conditions import NEGATIVE, NONZERO, POSITIVE, Condition
 from rkhs_verify.prover.boxes.examining import Box, Contact, Finding, Job, examine
 from rkhs_verify.prover.boxes.forms import largest_system
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
@@ -22,6 +23,7 @@ Sides = tuple[Interval, ...]
 
 _DEEPEST = 420
 _CONTACT_GENERATIONS = frozenset({0, 2, 4, 7, 11, 16, 24, 36, 54})
+_CROSSING_GENERATION = 36
 _MOST_CLUSTERS = 12
 # Other processes help once this many boxes have been examined, and this many are waiting.
 SPREAD_AFTER, _SPREAD_LEAST = 400, 32
@@ -75,6 +77,8 @@ class Subdivision:
             self._advance()
             if self.generation / len(self.whole) in _CONTACT_GENERATIONS:
                 self._find_contacts()
+            if self.generation == _CROSSING_GENERATION:
+                self._find_crossing()
             self.generation += 1
         return None if self.pending else self._steps()
 
@@ -141,6 +145,25 @@ class Subdivision:
                         self._try_point(goal.scattered_point(0) | {span.variable: place})
             if len(sides) > 1 and goal.strict:
                 self._try_point(self.point_in(sides))
+
+    def _find_crossing(self) -> None:
+        """Gives up on ≠ 0 where the sign changes, though no exact zero has been found."""
+        goal = self.goal
+        if goal.signs != NONZERO or len(self.whole) > 1 or goal.conditions or goal in self.effort.false:
+            return
+        for (side,) in self.clusters():
+            values = Enclosures({self.job.variables[0]: side}, WORKING_BITS)
+            if not side.bounded or values.jet(goal.term, {}, 1) is None:
+                continue
+            ends = [
+                goal.signs_at({self.job.variables[0]: numbers.exact(end)}) for end in (side.low, side.high)
+            ]
+            if set(ends) == {POSITIVE, NEGATIVE}:
+                self.effort.false[goal] = None
+                self.effort.explanations[goal] = (
+                    f"{brief(goal.term)} changes sign near {brief(self.job.variables[0])} = {float(side.low):.8g}, "
+                    "but that zero has no formula to give as a witness. Leave it out of the domain."
+                )
 
     def _try_point(self, point: Point) -> None:
         if self.goal.fails_at(point):

@@ -13,7 +13,7 @@ from rkhs_verify.expressions import calculus, scalars
 from rkhs_verify.expressions.terms import ONE, Term, num
 from rkhs_verify.prover.boxes.cells import WORKING_BITS, Cell
 from rkhs_verify.prover.boxes.conditions import ANY, NEGATIVE, POSITIVE
-from rkhs_verify.prover.boxes.domains import requirements
+from rkhs_verify.prover.boxes.domains import is_evidently_defined
 from rkhs_verify.prover.boxes.forms import Polynomial, attempt, without_theorems
 from rkhs_verify.prover.boxes.goals import Goal
 
@@ -64,11 +64,7 @@ class Tail:
         if generator not in self._rates:
             self._rates[generator] = attempt(partial(calculus.derivative, generator, self.variable))
         slope = self._rates[generator]
-        if slope is None or not all(
-            needed.statement is not None and values.truth(needed.statement)
-            for term in (generator, slope)
-            for needed in requirements(term)
-        ):
+        if slope is None or not all(is_evidently_defined(term, values) for term in (generator, slope)):
             return None
         return self.cell.simplified(slope / generator)
 

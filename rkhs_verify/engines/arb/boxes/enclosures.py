@@ -15,10 +15,10 @@ from rkhs_verify.engines.arb.boxes.models import Model, Models
 from rkhs_verify.engines.arb.boxes.ranges import Box, Ranges, closed_ball
 from rkhs_verify.engines.arb.boxes.series import NoModel, require
 from rkhs_verify.engines.arb.boxes.several import BoxModels
+from rkhs_verify.engines.arb.boxes.tidying import tidied
 from rkhs_verify.engines.arb.boxes.unfolding import has_concrete_size, open_parts
 from rkhs_verify.engines.arb.context import precision
 from rkhs_verify.expressions.terms import Term
-
 
 _PIECES = [arb(k / 8, 1 / 8) for k in range(-7, 8, 2)]
 
@@ -67,16 +67,16 @@ class Enclosures:
     def plain(self, term: Term) -> Interval:
         """By interval arithmetic, which respects open and infinite ends."""
         with precision(self.bits):
-            return self._ranges(term)
+            return self._ranges(tidied(term))
 
     def truth(self, statement: Term) -> bool | None:
         with precision(self.bits):
-            return self._ranges.truth(statement)
+            return self._ranges.truth(tidied(statement))
 
     def _model(
         self, term: Term, models: Models, centre: Mapping[Term, arb], way: Mapping[Term, int]
     ) -> Model:
-        model = Expansion(models, centre, way, self._ranges).scalar(term)
+        model = Expansion(models, centre, way, self._ranges).scalar(tidied(term))
         require(all(coefficient.is_finite() for coefficient in model.poly.coeffs()))
         return model
 

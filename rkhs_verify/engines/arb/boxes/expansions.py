@@ -15,9 +15,10 @@ from rkhs_verify.engines.arb.boxes.ranges import Ranges, closed_ball
 from rkhs_verify.engines.arb.boxes.series import require
 from rkhs_verify.engines.arb.boxes.several import BoxMatrices, BoxModels
 from rkhs_verify.engines.arb.boxes.spectra import eigenvalue_jets
+from rkhs_verify.engines.arb.boxes.tidying import difference, tidied
 from rkhs_verify.engines.arb.boxes.unfolding import UNFOLDING_OPS, has_concrete_size, unfolded
 from rkhs_verify.expressions.arrays import concrete_size
-from rkhs_verify.expressions.terms import Term
+from rkhs_verify.expressions.terms import ZERO, Term
 
 _OTHER_SCALAR_OPS = ("add", "mul", "div", "pow", "abs", "min", "max", "floor", "besselj", "besselk")
 _ARRAY_OPS = ("stack", "entry", "take", "scale", "matmul", "outer", "transpose", "diag", "diagonal")
@@ -66,7 +67,7 @@ class Expansion:
                 partial(series.bessel, op, self.scalar(args[0]).poly[0]), self.scalar(args[1])
             )
         if op in ("abs", "min", "max"):
-            return self._extremum(op == "min", (args[0], -args[0]) if op == "abs" else args)
+            return self._extremum(op == "min", (args[0], difference(ZERO, args[0])) if op == "abs" else args)
         if op == "floor":
             value = self.ranges(term)
             require(value.low == value.high)
@@ -81,7 +82,7 @@ class Expansion:
             chosen = self.ranges.truth(term.args[0])
             require(chosen is not None)
             return term.args[1 if chosen else 2]
-        return unfolded(term) if term.op in UNFOLDING_OPS else term
+        return tidied(unfolded(term)) if term.op in UNFOLDING_OPS else term
 
     def _power(self, base: Term, exponent: Term) -> Model:
         models = self.models
@@ -94,7 +95,7 @@ class Expansion:
 
     def _extremum(self, lowest: bool, options: tuple[Term, ...]) -> Model:
         def beats(first: Term, second: Term) -> bool:
-            return (1 if lowest else -1) not in self.ranges(first - second).signs
+            return (1 if lowest else -1) not in self.ranges(difference(first, second)).signs
 
         rivals: list[Term] = []
         for option in options:

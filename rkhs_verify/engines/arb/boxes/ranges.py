@@ -11,6 +11,7 @@ from flint import arb_mat, ctx
 from rkhs_verify.engines.arb.boxes import images, intervals
 from rkhs_verify.engines.arb.boxes.intervals import LINE, NIL, NONNEGATIVE, Interval
 from rkhs_verify.engines.arb.boxes.series import NoModel
+from rkhs_verify.engines.arb.boxes.tidying import difference, tidied
 from rkhs_verify.engines.arb.boxes.unfolding import UNFOLDING_OPS, unfolded
 from rkhs_verify.engines.arb.points import shared_evaluator
 from rkhs_verify.expressions.errors import Undecided, Undefined
@@ -111,7 +112,7 @@ class Ranges:
         if op in ("true", "false", "defined"):
             return op != "false"
         if op in _TRUE_SIGNS and not args[0].shape:
-            signs = self(args[1] - args[0]).signs
+            signs = self(difference(args[1], args[0])).signs
             return True if signs <= _TRUE_SIGNS[op] else None if signs & _TRUE_SIGNS[op] else False
         if op == "not":
             inner = self.truth(args[0])
@@ -126,7 +127,7 @@ def _plainer(term: Term) -> Term:
     if not term.free:
         return term
     if term.op in UNFOLDING_OPS:
-        return unfolded(term)
+        return tidied(unfolded(term))
     if term.op == "entry":
         array = _plainer(term.args[0])
         if array.op == "stack":

@@ -1,0 +1,132 @@
+"""Arguments that split a cell into cases."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+from rkhs_verify.engines.arb.boxes import intervals
+from rkhs_verify.engines.arb.boxes.unfolding import open_parts
+from rkhs_verify.expressions import logic, scalars
+from rkhs_verify.expressions.terms import Term, num
+from rkhs_verify.prover.boxes import contacts
+from rkhs_verify.prover.boxes.cells import Cell, Point
+from rkhs_verify.prover.boxes.conditions import (
+    NEGATIVE,
+    NIL,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    Condition,
+    branches,
+)
+from rkhs_verify.prover.boxes.cutting import cut
+from rkhs_verify.prover.boxes.domains import always_evaluated
+from rkhs_verify.prover.boxes.forms import replaced
+from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps, enclosures_at
+from rkhs_verify.prover.boxes.statements import by_cases
+
+_MOST_STAIRS = 64
+
+# Some conditions, and the goal's term where they are met.
+Case = tuple[Sequence[Condition], Term]
+
+
+def in_cases(
+    goal: Goal, cases: Sequence[Case], depth: int, effort: Effort, *, needed: bool = False
+) -> Steps | None:
+    goals = {
+        (index, part): goal.on(part.carried(term, goal.cell), cell=part)
+        for index, (conditions, term) in enumerate(cases)
+        for part in cut(goal.cell, conditions)
+    }
+    if goal in goals.values():
+        return None
+    if needed and goal in effort.needed:
+        effort.needed.update(goals.values())
+    proofs = {}
+    for key, part in goals.items():
+        proofs[key] = effort.same(goal, part, depth)
+        if proofs[key] is None:
+            return None
+    in_order = iter(proofs.values())
+    return by_cases([part for _, part in goals], goal.cell, lambda _: next(in_order))
+
+
+def _choices(part: Term, cell: Cell) -> list[tuple[Term, Term]]:
+    """The branches of a piecewise term, each with a statement under which it is taken."""
+    op, args = part.op, part.args
+    if op == "abs":
+        return [(logic.le(0, args[0]), args[0]), (logic.le(args[0], 0), -args[0])]
+    if op in ("min", "max"):
+        first, rest = args[0], scalars.extremum(op, *args[1:])
+        lower, upper = (first, rest) if op == "min" else (rest, first)
+        return [(logic.le(first, rest), lower), (logic.le(rest, first), upper)]
+    if op == "where" and not part.is_truth:
+        return [(args[0], args[1]), (logic.negation(args[0]), args[2])]
+    values = cell.enclosures.plain(part) if op == "floor" else intervals.LINE
+    if values.width > _MOST_STAIRS:
+        return []
+    stairs = range(int(values.low), int(values.high) + 1)
+    return [(logic.conjunction(logic.le(k, args[0]), logic.lt(args[0], k + 1)), num(k)) for k in stairs]
+
+
+def by_branches(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """Splits at the innermost abs, min, max, where or floor that is sure to be defined."""
+    reached, truth = always_evaluated(goal.term), goal.cell.enclosures.truth
+    for part in open_parts(goal.term):
+        is_usable = part.op in contacts.KINKED_OPS and (part in reached or part.total)
+        choices = _choices(part, goal.cell) if is_usable else []
+        terms = {chosen: replaced(goal.term, {part: value}) for chosen, value in choices}
+        certain = [term for chosen, term in terms.items() if truth(chosen)]
+        cases: list[Case] = [((), term) for term in certain[:1]] or [
+            (conditions, term)
+            for chosen, term in terms.items()
+            if truth(chosen) is not False
+            for conditions in branches(chosen)
+        ]
+        # A branch inside a kernel's formula stays in the term, and is settled once the cell is cut there.
+        is_settled = goal.term in terms.values() and (
+            certain
+            or any(cell == goal.cell for conditions, _ in cases for cell in cut(goal.cell, conditions))
+        )
+        if cases and not is_settled:
+            return in_cases(goal, cases, depth, effort, needed=True)
+    return None
+
+
+def by_poles(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """Splits where a denominator of the normal form is 0, since the form says nothing there."""
+    for factor, _ in goal.quotient.denominator if goal.quotient else ():
+        if 0 in goal.cell.signs(factor):
+            cases = [([Condition(factor, signs)], goal.term) for signs in (NIL, POSITIVE, NEGATIVE)]
+            if (steps := in_cases(goal, cases, depth - 1, effort)) is not None:
+                return steps
+    return None
+
+
+def by_order(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """Splits along a diagonal on which the two sides touch, so that it becomes a face."""
+    variables = [span.variable for span in goal.spans if span.variable in goal.term.free]
+    point = goal.scattered_point(3)
+
+    def touches(changes: Point) -> bool:
+        values = enclosures_at(point | changes).plain(goal.term)
+        return values.holds(intervals.NIL) and (values.width < 1e-30 or bool(goal.conditions))
+
+    for (first, second), sign in itertools.product(itertools.combinations(variables, 2), (1, -1)):
+        if touches({second: sign * point[first]}):
+            gap = second - sign * first
+            return in_cases(
+                goal,
+                [([Condition(gap, signs)], goal.term) for signs in (NONNEGATIVE, NONPOSITIVE)],
+                depth - 1,
+                effort,
+            )
+    if len(variables) == 3 and touches(dict.fromkeys(variables, point[variables[0]])):
+        chains = [
+            [Condition(b - a, NONNEGATIVE) for a, b in itertools.pairwise(order)]
+            for order in itertools.permutations(variables)
+        ]
+        return in_cases(goal, [(chain, goal.term) for chain in chains], depth - 1, effort)
+    return None

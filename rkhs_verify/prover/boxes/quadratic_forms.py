@@ -1,0 +1,79 @@
+"""A polynomial of degree 2 in several unbounded variables, as a sum of squares."""
+
+from __future__ import annotations
+
+from rkhs_verify.expressions.algebra import Form
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.term_text import brief
+from rkhs_verify.prover.boxes.conditions import NONNEGATIVE, NONZERO, POSITIVE
+from rkhs_verify.prover.boxes.forms import Polynomial, attempt
+from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
+from rkhs_verify.prover.boxes.polynomial_rules import polynomial_of
+
+
+def _quadratic_axes(goal: Goal, polynomial: Polynomial) -> list[int]:
+    """Variables in which, all together, the polynomial has degree 2. Those with the widest spans come first."""
+    box, generators = goal.cell.box, polynomial.generators
+    inner = {free for base in generators if base.op != "var" for free in base.free}
+    usable = [
+        axis
+        for axis, base in enumerate(generators)
+        if base in box and base not in inner and not box[base].bounded
+    ]
+    axes: list[int] = []
+    for axis in sorted(usable, key=lambda axis: -len(box[generators[axis]].signs)):
+        if all(sum(powers[other] for other in (*axes, axis)) <= 2 for powers in polynomial.sparse):
+            axes.append(axis)
+    return axes
+
+
+def _bordered_matrix(goal: Goal, polynomial: Polynomial, axes: list[int]) -> list[list[Form]]:
+    """The symmetric M with p = (x, 1)'M(x, 1)."""
+    size = len(axes) + 1
+    rows = [[Form.of(0)] * size for _ in range(size)]
+    for powers, value in polynomial.sparse.items():
+        places = [index for index, axis in enumerate(axes) for _ in range(powers[axis])]
+        i, j = (*places, size - 1, size - 1)[:2]
+        others = tuple(0 if axis in axes else power for axis, power in enumerate(powers))
+        half = goal.cell.algebra.normal(Polynomial(polynomial.generators, {others: value / 2}).term())
+        rows[i][j] += half
+        rows[j][i] += half
+    return rows
+
+
+def _pivots(rows: list[list[Form]]) -> list[tuple[Form, bool]]:
+    """Each pivot of the elimination, and whether its row is divided by it."""
+    pivots = []
+    while rows:
+        checkpoint()
+        (pivot, *top), *rest = rows
+        divides = not all(entry.is_zero for entry in top)
+        pivots.append((pivot, divides))
+        if divides and pivot.is_zero:
+            break
+        ratios = [row[0] / pivot if divides else row[0] for row in rest]
+        rows = [
+            [a - ratio * b for a, b in zip(row[1:], top, strict=True)]
+            for ratio, row in zip(ratios, rest, strict=True)
+        ]
+    return pivots
+
+
+def by_completing_squares(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    polynomial = polynomial_of(goal)
+    axes = _quadratic_axes(goal, polynomial) if polynomial else []
+    if polynomial is None or len(axes) < 2:
+        return None
+    pivots = attempt(lambda: _pivots(_bordered_matrix(goal, polynomial, axes)), 10)
+    if pivots is None:
+        return None
+    goals = []
+    for index, (pivot, divides) in enumerate(pivots):
+        goals += [goal.on(factor.term(), NONZERO) for factor, _ in pivot.denominator]
+        goals.append(
+            goal.on(pivot.term(), goal.signs if index == len(axes) else POSITIVE if divides else NONNEGATIVE)
+        )
+    names = ", ".join(brief(polynomial.generators[axis]) for axis in axes)
+    return effort.show_all(
+        goals, depth, f"Completing the squares in {names} leaves no negative weight, so {goal}."
+    )
