@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -28,7 +29,9 @@ from rkhs_verify.prover.symbols import Symbols
 from rkhs_verify.prover.values import texts
 
 _FIRST_CASES, _SIMPLE_CASES, _ENOUGH_CASES = 3, 40, 100
-_FIRST_SECONDS, _PROOF_SECONDS, _SEARCH_SECONDS, _SHRINK_SECONDS = 4.0, 30.0, 20.0, 4.0
+# Each stage takes a share of the time that is left, so a longer time limit helps all of them.
+_FIRST_SHARE, _PROOF_SHARE, _SEARCH_SHARE, _SHRINK_SHARE = 0.08, 0.4, 0.5, 0.08
+_SECONDS_IF_UNLIMITED = 60.0
 _CROSS_CHECK_DIGITS = 30
 
 
@@ -47,6 +50,11 @@ def decide_claim(claim: Claim, settings: Settings) -> Result:
     return replace(
         result, statement=claim.statement, domain=domain, warnings=result.warnings or list(ladder.warnings)
     )
+
+
+def _share(share: float) -> contextlib.AbstractContextManager[None]:
+    left = seconds_left()
+    return budget(share * (left if math.isfinite(left) else _SECONDS_IF_UNLIMITED))
 
 
 def _domain_text(expr: Expr) -> str:
@@ -126,9 +134,9 @@ class _Ladder:
     def _quantified(self, cases: Cases) -> Case | None:
         names = [name for name in self.claim.domains if name not in cases.chosen]
         simple = simple_cases(names)
-        if failure := self._search(cases, itertools.islice(simple, _FIRST_CASES), _FIRST_SECONDS, share=0.15):
+        if failure := self._search(cases, itertools.islice(simple, _FIRST_CASES), _FIRST_SHARE):
             return failure
-        with budget(min(_PROOF_SECONDS, 0.6 * seconds_left())):
+        with _share(_PROOF_SHARE):
             attempt = GeneralProof(self.claim, cases.chosen, self.settings, self.constants).attempt()
         if attempt.proved:
             self.steps.update(dict.fromkeys(attempt.steps))
@@ -137,14 +145,14 @@ class _Ladder:
         else:
             self.gaps.append(attempt.reason)
         return self._search(
-            cases, self._later_cases(cases, names, attempt), _SEARCH_SECONDS, share=0.7, once=attempt.proved
+            cases, self._later_cases(cases, names, attempt), _SEARCH_SHARE, once=attempt.proved
         )
 
     def _later_cases(self, cases: Cases, names: list[str], attempt: Attempt) -> Iterator[Chooser]:
         yield from (at_suspect(values, rank) for values in attempt.suspects[:20] for rank in range(2))
         if self.claim.assume is not None:
             opposite = Claim(~self.claim.assume, self.claim.domains, self.claim.at)
-            with budget(min(_FIRST_SECONDS, seconds_left() / 4)):
+            with _share(0.25):
                 meeting = GeneralProof(opposite, cases.chosen, self.settings, self.constants).attempt()
             yield from (at_suspect(values, 0) for values in meeting.suspects[:5])
         yield from itertools.islice(simple_cases(names), _SIMPLE_CASES)
@@ -153,11 +161,11 @@ class _Ladder:
         yield from drawn_cases(self.settings.seed)
 
     def _search(
-        self, cases: Cases, choosers: Iterable[Chooser], seconds: float, *, share: float, once: bool = False
+        self, cases: Cases, choosers: Iterable[Chooser], share: float, *, once: bool = False
     ) -> Case | None:
         """The first failing case. With `once`, one case that meets the assumption is enough."""
         enough = len(self.evidence.held) + (1 if once else _ENOUGH_CASES)
-        with budget(min(seconds, share * seconds_left())), contextlib.suppress(OutOfTime):
+        with _share(share), contextlib.suppress(OutOfTime):
             for choose in choosers:
                 case = self._note(cases.check(choose))
                 if case.outcome == "fails":
@@ -176,7 +184,7 @@ class _Ladder:
 
     def _refuted(self, cases: Cases, case: Case) -> Result:
         if case.raw:
-            with budget(min(_SHRINK_SECONDS, seconds_left() / 3)):
+            with _share(_SHRINK_SHARE):
                 case = shrunk(cases, case)
         result = refutation(cases, case)
         if self.settings.engine != "arb":

@@ -12,7 +12,7 @@ from rkhs_verify.expressions.terms import ONE, PI, ZERO, Term, num
 
 @lru_cache(maxsize=256)
 def sinc_sections(formula: Term) -> list[tuple[Term, Term, Term]] | None:
-    """Triples (c, α, a) with formula = Σ c·Sinc(α)(·, a) everywhere, if the formula is closed and shows so."""
+    """Triples (c, α, a) with formula = Σ c·Sinc(α)(·, a) everywhere, if its form shows that."""
     if formula.free or binding.arity(formula) != 1:
         return None
     (x,), body = binding.opened(formula)

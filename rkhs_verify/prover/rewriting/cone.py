@@ -6,6 +6,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
+from gmpy2 import mpq
+
 from rkhs_verify.expressions.limits import checkpoint
 
 Sparse = Mapping[Any, Fraction]
@@ -14,15 +16,15 @@ _TARGET = -1
 
 def combination(target: Sparse, vectors: Sequence[Sparse]) -> dict[int, Fraction] | None:
     """Weights ≥ 0, by position, with which the vectors add up to the target. None if there are none."""
-    table: dict[Hashable, dict[int, Fraction]] = {key: {_TARGET: value} for key, value in target.items()}
+    table: dict[Hashable, dict[int, mpq]] = {key: {_TARGET: mpq(value)} for key, value in target.items()}
     for position in _useful(target, vectors):
         for key, value in vectors[position].items():
-            table.setdefault(key, {})[position] = value
+            table.setdefault(key, {})[position] = mpq(value)
     rows = [{c: -v for c, v in row.items()} if row.get(_TARGET, 0) < 0 else row for row in table.values()]
     basis = [len(vectors) + index for index in range(len(rows))]
-    shortfall: dict[int, Fraction] = {}
+    shortfall: dict[int, mpq] = {}
     for row in rows:
-        _add(shortfall, row, Fraction(1))
+        _add(shortfall, row, mpq(1))
     while shortfall.get(_TARGET):
         checkpoint()
         # Taking the lowest index both times is Bland's rule, which cannot cycle.
@@ -36,10 +38,11 @@ def combination(target: Sparse, vectors: Sequence[Sparse]) -> dict[int, Fraction
         for row in (*rows, shortfall):
             if row is not pivot and entering in row:
                 _add(row, pivot, -row[entering])
-    return {column: row[_TARGET] for column, row in zip(basis, rows, strict=True) if row.get(_TARGET)}
+    weights = {column: row.get(_TARGET) for column, row in zip(basis, rows, strict=True)}
+    return {column: Fraction(int(w.numerator), int(w.denominator)) for column, w in weights.items() if w}
 
 
-def _add(row: dict[int, Fraction], other: Mapping[int, Fraction], factor: Fraction) -> None:
+def _add(row: dict[int, mpq], other: Mapping[int, mpq], factor: mpq) -> None:
     for column, value in other.items():
         if total := row.get(column, 0) + factor * value:
             row[column] = total

@@ -1,4 +1,4 @@
-"""Replaces an arbitrary member's values and inner products by real variables, when there are finitely many."""
+"""Replaces finitely many values and inner products of arbitrary members by real variables."""
 
 from __future__ import annotations
 

@@ -152,7 +152,7 @@ class _Comparison:
                 assumed and self._shown(difference) and self._shown(-difference)
             ):
                 return TRUE
-            if self.rewriter.member_terms and difference.size <= 2 and self._shown(-(difference**2)):
+            if self.rewriter.member_terms and difference.size == 1 and self._shown(-(difference**2)):
                 return TRUE
         elif self._shown(difference, strict=op == "lt"):
             return TRUE

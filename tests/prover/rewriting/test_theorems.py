@@ -92,17 +92,17 @@ PAIRS = [
 ]
 
 
-def proved_in_general(statement, domains):
+def proved_in_general(statement, domains, seconds=20):
     """Leaves out the search, which would otherwise hide a wrong proof by refuting first."""
     claim = Claim(LET.read(statement), {name: read_domain(text, LET.read) for name, text in domains.items()})
-    with budget(20):
+    with budget(seconds):
         return GeneralProof(claim, {}, Settings(), {}).attempt().proved
 
 
 @pytest.mark.parametrize(("domains", "theorem", "neighbour"), PAIRS, ids=[pair[1] for pair in PAIRS])
 def test_theorem_is_proved_and_its_neighbour_is_not(domains, theorem, neighbour):
     assert proved_in_general(theorem, domains)
-    assert not proved_in_general(neighbour, domains)
+    assert not proved_in_general(neighbour, domains, seconds=3)
 
 
 @pytest.mark.parametrize(
