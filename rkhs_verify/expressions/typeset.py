@@ -14,7 +14,7 @@ from rkhs_verify.expressions.errors import InputError
 from rkhs_verify.expressions.reader import CONSTANTS, formula
 from rkhs_verify.expressions.term_text import term_text
 from rkhs_verify.expressions.terms import Term
-from rkhs_verify.expressions.typeset_boxes import Box, fenced, group, joined, row, table, token
+from rkhs_verify.expressions.typeset_boxes import Box, fenced, fraction, group, joined, row, table, token
 from rkhs_verify.expressions.typeset_words import COMMA, ELLIPSIS, SPACE, Level, Set, infix, name_box
 from rkhs_verify.expressions.words import WORDS, Word
 
@@ -31,10 +31,7 @@ def typeset(expr: Expr, bound: Collection[str] = ()) -> Box:
 
 
 def typeset_domain(expr: Expr, bound: Collection[str] = ()) -> Box:
-    """A list, as a domain, is a finite set."""
-    if expr._kind != "list":
-        return typeset(expr, bound)
-    return fenced("{", Typesetter(bound, expr._names).listed(expr._parts), "}")
+    return Typesetter(bound, expr._names).collection(expr)
 
 
 def typeset_definition(name: str, meaning: Expr, bound: Collection[str] = ()) -> tuple[Box, Box]:
@@ -98,6 +95,11 @@ class Typesetter:
         written = expr._kind in _BRACKETS and all(part._kind != "star" for part in expr._parts)
         return expr._parts if written else None
 
+    def collection(self, expr: Expr) -> Box:
+        """What follows ∈. A list gets braces there, since [1, 2] would read as an interval."""
+        elements = expr._parts if expr._kind in _BRACKETS else self.elements(expr)
+        return self.box(expr, Level.SUM) if elements is None else fenced("{", self.listed(elements), "}")
+
     def target(self, target: Any) -> Box:
         if not isinstance(target, str):
             return fenced("(", joined(map(self.target, target), COMMA), ")")
@@ -114,7 +116,7 @@ class Typesetter:
         found = []
         while True:
             iterable, condition, body = comprehension._parts
-            found.append(row(self.target(comprehension._data), infix("∈"), self.box(iterable, Level.SUM)))
+            found.append(row(self.target(comprehension._data), infix("∈"), self.collection(iterable)))
             if condition._kind != "constant" or condition._data.op != "true":
                 found.append(self.box(condition, Level.OR))
             if body._kind != "star":
@@ -222,10 +224,7 @@ class Typesetter:
             return self.set(parts[0])
         links = all(part._kind == "operator" and part._data in _RELATIONS for part in parts)
         if word == "and" and links and all(a._parts[1] is b._parts[0] for a, b in itertools.pairwise(parts)):
-            boxes = [self.box(parts[0]._parts[0], Level.SUM)]
-            for part in parts:
-                boxes += [infix(_RELATIONS[part._data]), self.box(part._parts[1], Level.SUM)]
-            return row(*boxes), Level.RELATION
+            return self._relations(parts[0]._parts[0], [(part._data, part._parts[1]) for part in parts])
         level = Level.AND if word == "and" else Level.OR
         return joined([self.box(part, Level.NOT) for part in parts], infix(word)), level
 
@@ -244,7 +243,7 @@ class Typesetter:
             scripts = ("subsup", *base.parts) if base.kind == "sub" else ("sup", base)
             return group(*scripts, exponent), Level.POWER
         if symbol in ("/", "//"):
-            quotient = group("frac", *map(self.box, parts))
+            quotient = fraction(*map(self.box, parts))
             return (quotient, Level.POWER) if symbol == "/" else (fenced("⌊", quotient, "⌋"), Level.ATOM)
         if symbol == "%":
             return joined([self.box(part, Level.POWER) for part in parts], infix("mod")), Level.NOT
@@ -252,9 +251,14 @@ class Typesetter:
             return self._sum(parts), Level.SUM
         if symbol in ("*", "@"):
             return self._product(parts), Level.PRODUCT
-        return joined(
-            [self.box(part, Level.SUM) for part in parts], infix(_RELATIONS[symbol])
-        ), Level.RELATION
+        return self._relations(parts[0], [(symbol, parts[1])])
+
+    def _relations(self, first: Expr, links: Sequence[tuple[str, Expr]]) -> Set:
+        boxes = [self.box(first, Level.SUM)]
+        for symbol, side in links:
+            shown = self.collection(side) if symbol == "in" else self.box(side, Level.SUM)
+            boxes += [infix(_RELATIONS[symbol]), shown]
+        return row(*boxes), Level.RELATION
 
     def _sum(self, parts: Sequence[Expr]) -> Box:
         boxes = [self.box(parts[0], Level.SUM)]
@@ -287,5 +291,7 @@ def _needs_dot(left: Box, right: Box) -> bool:
     last, first = _edge(left, -1), _edge(right, 0)
     if first.kind in ("n", "frac", "o") or (first.kind == "fence" and first.parts[0].text in "(["):
         return not (last.kind == "n" and first.kind == "fence")
+    if last.kind == "n":
+        return False
     is_name = first.kind == "i" and not (right.kind == "row" and right.parts[-1].kind == "fence")
     return bool(re.fullmatch(r"\w\w+", last.text) and last.kind == "i") or (is_name and len(first.text) > 1)

@@ -6,7 +6,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 # A row of more characters than this may break across lines.
@@ -64,6 +64,12 @@ def joined(parts: Iterable[Box], separator: Box) -> Box:
 
 def fenced(opening: str, inside: Box, closing: str) -> Box:
     return group("fence", token("o", opening), inside, token("o", closing))
+
+
+def fraction(top: Box, bottom: Box) -> Box:
+    """One of two short numbers is set small, and so leaves the line's height alone."""
+    box = group("frac", top, bottom)
+    return replace(box, tall=not (top.kind == bottom.kind == "n" and box.width <= 2))
 
 
 def table(rows: Iterable[Sequence[Box]]) -> Box:
@@ -131,6 +137,8 @@ def _element(box: Box) -> str:
     if kind == "space":
         return '<mspace width="0.17em"></mspace>'
     inner = "".join(map(_element, box.parts)) or (text.replace(" ", "&#160;") if kind == "text" else text)
+    if kind == "frac" and not box.tall:
+        return f'<mfrac displaystyle="false">{inner}</mfrac>'
     return f"<m{kind}>{inner}</m{kind}>"
 
 

@@ -10,7 +10,18 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from rkhs_verify.expressions.term_text import rational_text
-from rkhs_verify.expressions.typeset_boxes import GREEK, Box, fenced, group, joined, number, row, table, token
+from rkhs_verify.expressions.typeset_boxes import (
+    GREEK,
+    Box,
+    fenced,
+    fraction,
+    group,
+    joined,
+    number,
+    row,
+    table,
+    token,
+)
 
 if TYPE_CHECKING:
     from rkhs_verify.expressions.descriptions import Expr
@@ -59,7 +70,7 @@ def rational(value: Fraction) -> Set:
             text = format(Decimal(f"{digits}e{exponent}"), "f" if -7 < len(digits) + exponent < 13 else "e")
             box = number(top if not bottom and exponent < 7 else text)
             return box, {"n": Level.ATOM, "sup": Level.POWER, "row": Level.PRODUCT}[box.kind]
-    return (group("frac", _whole(top), _whole(bottom)), Level.POWER) if bottom else (_whole(top), Level.ATOM)
+    return (fraction(_whole(top), _whole(bottom)), Level.POWER) if bottom else (_whole(top), Level.ATOM)
 
 
 def _whole(digits: str) -> Box:
@@ -109,6 +120,8 @@ def notation(setter: Typesetter, word: str, arguments: Sequence[Expr]) -> Set | 
         case ("vectors", [_]) | ("matrices", [_, _]):
             sizes = joined([box(size, Level.PRODUCT) for size in arguments], infix("×"))
             return group("sup", token("i", "ℝ"), sizes), Level.POWER
+        case "points", []:
+            return fenced("{", token("text", "finite lists of points"), "}"), Level.ATOM
         case "matrix", [rows]:
             return _matrix(setter, rows)
         case (("sum" | "prod" | "all" | "any"), [terms]) if terms._kind == "for":

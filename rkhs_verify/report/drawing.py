@@ -8,7 +8,9 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakSet
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from rkhs_verify.claims.outcomes import PlotOutcome
@@ -26,6 +28,7 @@ _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 _MOST_LABELS, _LONGEST_LABEL = 30, 60
 # Matplotlib's tick arithmetic overflows near the largest float.
 _LARGEST = 1e300
+_drawn: WeakSet[Artist] = WeakSet()
 
 
 def _label(text: str) -> str:
@@ -35,7 +38,6 @@ def _label(text: str) -> str:
 
 def draw_curves(outcome: PlotOutcome, ax: Axes) -> None:
     """Each curve, broken wherever a sample has no value, and the plot's points."""
-    handles, labels = ax.get_legend_handles_labels()
     for index, (label, samples) in enumerate(outcome.curves.items()):
         heights = [math.nan if y is None or abs(y) > _LARGEST else y for y in samples]
         style: dict[str, Any] = {"linestyle": _DASHES[len(ax.lines) % len(_DASHES)]}
@@ -43,8 +45,7 @@ def draw_curves(outcome: PlotOutcome, ax: Axes) -> None:
             style = {"linestyle": "none", "marker": _MARKERS[index % len(_MARKERS)]}
         elif lonely := _isolated(heights):
             style |= {"marker": ".", "markevery": lonely}
-        handles += ax.plot(outcome.x, heights, label=_label(label), **style)
-        labels.append(_label(label))
+        _drawn.update(ax.plot(outcome.x, heights, label=_label(label), **style))
     if outcome.points is not None:
         ax.scatter(*outcome.points, s=22, color="black", zorder=3)
     if outcome.x:
@@ -53,7 +54,7 @@ def draw_curves(outcome: PlotOutcome, ax: Axes) -> None:
         ax.autoscale_view()
     variable = GREEK.get(outcome.entry.variable, outcome.entry.variable)
     ax.set_xlabel(_label(variable) + ("" if outcome.certified else "  (uncertified values)"), **_LITERAL)
-    _legend(ax, handles, labels)
+    _legend(ax)
 
 
 def draw_title(title: str, ax: Axes) -> None:
@@ -66,11 +67,13 @@ def _isolated(heights: Sequence[float]) -> list[int]:
     return [index for index in range(len(heights)) if gaps[index] and gaps[index + 2] and not gaps[index + 1]]
 
 
-def _legend(ax: Axes, handles: list[Any], labels: list[str], **placing: Any) -> None:
-    # Labels go in afterwards: Matplotlib drops one that starts with _, and reads $...$ as mathematics.
-    legend = ax.legend(handles, ["-"] * len(handles), **placing)
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=label, **_LITERAL)
+def _legend(ax: Axes) -> None:
+    """Matplotlib drops a label that starts with _, and reads $...$ as mathematics. Ours go in afterwards."""
+    ours = [line for line in ax.lines if line in _drawn]
+    theirs = [handle for handle in ax.get_legend_handles_labels()[0] if handle not in _drawn]
+    legend = ax.legend([*ours, *theirs], ["-"] * len(ours) + [str(each.get_label()) for each in theirs])
+    for text, line in zip(legend.get_texts(), ours, strict=False):
+        text.set(text=line.get_label(), **_LITERAL)
 
 
 @dataclass(frozen=True)
@@ -129,13 +132,16 @@ def draw_witness(witness: PlacedWitness, ax: Axes) -> None:
             offset = (0, 12 if planar or weight > 0 else -12)
             centred: dict[str, Any] = {"ha": "center", "va": "center", "textcoords": "offset points"}
             ax.annotate(label.replace("-", "−"), place, xytext=offset, **centred, **_LITERAL)
-    ax.margins(0.18)
     if planar:
+        # An equal aspect trims margins away, so the room for labels has to count as data.
+        room = 0.12 * max(max(along) - min(along) for along in zip(*places, strict=True))
+        ax.update_datalim([(x + shift, y + shift) for x, y in places for shift in (-room, room)])
         ax.set_aspect("equal", adjustable="datalim")
     else:
+        ax.margins(0.18)
         ax.axhline(0, color="0.4", linewidth=0.8)
         if witness.weights is None:
             ax.set_yticks([])
     ax.set_xlabel("first coordinate" if planar else "point")
     ax.set_ylabel("second coordinate" if planar else "weight" if witness.weights else "")
-    _legend(ax, handles, labels, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    ax.legend(handles, labels, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)

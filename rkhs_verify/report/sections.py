@@ -28,6 +28,7 @@ from rkhs_verify.prover import vocabulary  # noqa: F401
 
 _MOST_ROWS, _MOST_COLUMNS = 200, 24
 _LONGEST_EXACT_FORM = 2000
+_EXPECTATIONS = {"proved": "a proof", "refuted": "a refutation", "supported": "to hold"}
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,9 @@ class Card:
         audited = isinstance(outcome, ValueOutcome) and outcome.entry.printed is not None
         if not (audited or isinstance(outcome, ClaimOutcome)) or outcome.invalid:
             return None
-        return (
-            getattr(outcome.entry, "expect", None) if outcome.verdict == "refuted" or not outcome.ok else None
-        )
+        if outcome.ok and outcome.verdict != "refuted":
+            return None
+        return _EXPECTATIONS[getattr(outcome.entry, "expect", "supported")]
 
     @property
     def steps(self) -> list[str]:

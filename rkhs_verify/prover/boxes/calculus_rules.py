@@ -103,7 +103,7 @@ def by_constancy(goal: Goal, depth: int, effort: Effort) -> Steps | None:
 
 
 def by_convexity(goal: Goal, depth: int, effort: Effort) -> Steps | None:
-    """A point where the term and its gradient are exactly 0, in a box where its Hessian is positive definite."""
+    """A point where the term and its gradient are exactly 0, in a box where it is strictly convex."""
     variables = [span.variable for span in goal.spans]
     box = {variable: goal.cell.box[variable].closure() for variable in variables}
     term = without_theorems(goal.term)
@@ -121,9 +121,7 @@ def by_convexity(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     if gradient is None or not all(contacts.vanishes(part, point, goal.cell) for part in (term, *gradient)):
         return None
     place = ", ".join(f"{brief(variable)} = {brief(value)}" for variable, value in point.items())
-    return [
-        f"At {place} the difference and its gradient are exactly 0, and for {goal.place} it is strictly convex."
-    ]
+    return [f"At {place} the difference and its gradient are exactly 0, and it is convex for {goal.place}."]
 
 
 def _hessian(values: Enclosures, term: Term, variables: list[Term]) -> list[list[Interval]]:

@@ -106,7 +106,7 @@ def simpler(statement: Term) -> Term | None:
 
 
 def branches(statement: Term) -> list[tuple[Condition, ...]]:
-    """Lists of conditions, one of which is met wherever the statement is true. What cannot be read is left out."""
+    """Lists of conditions, one of which is met wherever the statement is true. They may say less."""
     if not statement.free:
         return [] if attempt(lambda: decisions.decide(statement)) is False else [()]
     condition = condition_of(statement)
@@ -114,9 +114,7 @@ def branches(statement: Term) -> list[tuple[Condition, ...]]:
         return [(condition,)]
     if statement.op == "or":
         return [branch for part in statement.args for branch in branches(part)]
-    if statement.op == "and":
-        return all_of(statement.args)
-    if statement.op == "guard":
+    if statement.op in ("and", "guard"):
         return all_of(statement.args)
     plain = simpler(statement)
     return [()] if plain is None else branches(plain)

@@ -17,7 +17,7 @@ _MOST_BITS = 4096
 # The degree of a Taylor model in this many variables.
 _DEGREES = {2: 4, 3: 3, 4: 2, 5: 2}
 # Terms that a contact's Taylor model keeps beyond those that vanish.
-CONTACT_DEGREE = 5
+_CONTACT_DEGREE = 5
 
 
 class Contact(NamedTuple):
@@ -86,7 +86,7 @@ def _central(side: Interval, parts: int = 2) -> Interval:
 
 
 def enclose(values: Enclosures, condition: Condition, job: Job) -> tuple[frozenset[int], dict[Term, Bound]]:
-    """The signs that the term may take on the box, and how much each variable is to blame if that is known."""
+    """The signs that the term may take on the box, and each variable's share of the doubt."""
     term, wanted = condition
     signs = values.plain(term).signs
     variables = [variable for variable in job.variables if variable in term.free]
@@ -96,7 +96,8 @@ def enclose(values: Enclosures, condition: Condition, job: Job) -> tuple[frozens
         or not all(values.box[variable].bounded for variable in variables)
     ):
         return signs, {}
-    found, shares = LINE, []
+    found = LINE
+    shares: list[Bound] = []
     if len(variables) == 1:
         found = values.taylor(term, variables[0], job.degree)
     elif len(variables) in _DEGREES:
@@ -116,21 +117,20 @@ def enclose(values: Enclosures, condition: Condition, job: Job) -> tuple[frozens
 
 
 def _near_contact(job: Job, box: Box, contact: Contact) -> bool:
-    """Whether the term has a wanted sign on the box, as a power of the step from the contact times the rest."""
+    """Whether the term has a wanted sign, as a power of the step from the contact times the rest."""
     sides = dict(zip(job.variables, box.sides, strict=True))
     side, place = sides[contact.variable], numbers.around(contact.place)
     steps = intervals.minus(side, place)
     if not steps.bounded or steps.magnitude > 3 * side.width:
         return False
     sides[contact.variable] = intervals.hull(side, place._replace(low_open=True, high_open=True))
-    degree = contact.order + max(CONTACT_DEGREE, job.degree)
-    model = Enclosures(sides, box.bits).about(
+    degree = contact.order + max(_CONTACT_DEGREE, job.degree)
+    coefficients = Enclosures(sides, box.bits).about(
         without_theorems(job.condition.term), contact.variable, contact.place, degree
     )
-    if model is None or len(model[0]) <= contact.order:
+    if coefficients is None or len(coefficients) <= contact.order:
         return False
-    coefficients, steps = model[0], intervals.narrowed(intervals.minus(side, place), contact.steps)
-    order = contact.order
+    steps, order = intervals.narrowed(steps, contact.steps), contact.order
     while order < len(coefficients) - 1 and coefficients[order] == intervals.point(0):
         order += 1
     rest = intervals.point(0)

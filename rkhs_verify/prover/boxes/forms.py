@@ -150,7 +150,7 @@ def _summands(term: Term) -> dict[Term, Fraction]:
 
 
 def with_common_exponentials(polynomial: Polynomial) -> Polynomial:
-    """A positive multiple of the polynomial, in which exp(a + 2b) is exp(a)·exp(b)², if the powers stay small."""
+    """A positive multiple in which exp(a + 2b) is exp(a)·exp(b)², if the powers stay small."""
     sums = {
         axis: _summands(base.args[0]) for axis, base in enumerate(polynomial.generators) if base.op == "exp"
     }
@@ -198,7 +198,7 @@ def quotient_of(form: Form) -> Quotient | None:
     for atom in atoms:
         exponents = [Fraction(powers.get(atom, 0)) for _, powers in monomials]
         root = math.lcm(*(exponent.denominator for exponent in exponents))
-        lowest = min(0, *exponents)
+        lowest = min(Fraction(0), *exponents)
         generators.append(atom ** Fraction(1, root))
         columns.append([int((exponent - lowest) * root) for exponent in exponents])
         if lowest:

@@ -180,7 +180,7 @@ class Effort:
         return steps
 
     def same(self, goal: Goal, part: Goal, depth: int) -> Steps | None:
-        """`show`, for a goal that is another in a new form or on part of its cell, so that they fail together."""
+        """`show`, for a goal in a new form or on part of its cell. Where that fails, so does the goal."""
         steps = self.show(part, depth)
         if steps is None:
             self.inherit(goal, part)

@@ -99,7 +99,7 @@ def _by_one_sign(goal: Goal, depth: int, effort: Effort) -> Steps | None:
 
 
 def _subdivision(goal: Goal, effort: Effort) -> Subdivision | None:
-    if goal.signs == NIL and not goal.conditions or opaque_part(goal.term) is not None or not goal.spans:
+    if (goal.signs == NIL and not goal.conditions) or opaque_part(goal.term) is not None or not goal.spans:
         return None
     if sum(not goal.cell.box[span.variable].bounded for span in goal.spans) > _MOST_INFINITE_SIDES:
         return None

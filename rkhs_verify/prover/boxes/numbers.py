@@ -45,7 +45,7 @@ def simplest_fraction(values: Interval) -> Fraction:
     sign = -1 if values.high <= 0 else 1
     values = intervals.negative(values) if sign < 0 else values
     while True:
-        whole = max(0, int(math.floor(values.low))) if is_finite(values.low) else 0
+        whole = max(0, int(values.low // 1)) if is_finite(values.low) else 0
         inside = next((n for n in (whole, whole + 1) if values.holds(n)), None)
         if inside is not None:
             break

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 
 from rkhs_verify.engines.arb.boxes import polynomials
@@ -42,7 +43,8 @@ def _factor_sign(
 def by_denominators(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     if not (goal.quotient and goal.quotient.denominator):
         return None
-    signs, steps = goal.signs, []
+    signs = goal.signs
+    steps: Steps = []
     for factor, count in goal.quotient.denominator:
         found = _factor_sign(goal, factor, strict=True, depth=depth, effort=effort)
         if found is None and (count % 2 == 0 or signs in (NIL, NONZERO)):
@@ -133,7 +135,7 @@ def by_coefficients(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     if any(value < 0 for value in sparse.values()):
         return None
     # At a corner only the terms with the extreme power of each variable are left.
-    extremes = [
+    extremes: list[Sequence[int | None]] = [
         [power for power, is_reached in zip((0, degree), ends, strict=True) if is_reached] or [None]
         for degree, ends in zip(degrees, reached, strict=True)
     ]
@@ -165,7 +167,7 @@ def by_discriminant(goal: Goal, depth: int, effort: Effort) -> Steps | None:
             goal.on(goal.cell.simplified(4 * a * c - b**2)),
         ]
         unknown = brief(generator ** (degree // 2))
-        sentence = f"{brief(goal.term)} is a quadratic in {unknown} with no {'' if goal.strict else 'simple '}real root."
+        sentence = f"{brief(goal.term)} is a quadratic in {unknown}, whose discriminant gives {goal}."
         if (steps := effort.show_all(goals, left, sentence)) is not None:
             return steps
     return None

@@ -12,7 +12,7 @@ from rkhs_verify.prover.boxes.polynomial_rules import polynomial_of
 
 
 def _quadratic_axes(goal: Goal, polynomial: Polynomial) -> list[int]:
-    """Variables in which, all together, the polynomial has degree 2. Those with the widest spans come first."""
+    """Variables in which, all together, the polynomial has degree 2. Whole lines come first."""
     box, generators = goal.cell.box, polynomial.generators
     inner = {free for base in generators if base.op != "var" for free in base.free}
     usable = [

@@ -82,9 +82,7 @@ def by_roots(goal: Goal, depth: int, effort: Effort) -> Steps | None:
         ):
             failures.append(piece)
     if not failures:
-        return [
-            f"{goal} for {goal.place}: the polynomial's real roots were isolated exactly, and it has that sign."
-        ]
+        return [f"{goal} for {goal.place}, by exact isolation of the polynomial's real roots."]
     if len(assumed) == len(goal.conditions):
         _record(goal, failures, effort)
     return None
@@ -103,5 +101,5 @@ def _record(goal: Goal, failures: Sequence[Root | Interval], effort: Effort) -> 
         effort.false[goal] = None
         effort.explanations[goal] = (
             f"{goal} fails at the root of {brief(_as_term(piece.minimal, variable))} near "
-            f"{float(piece.place.low):.10g}, which has no simple formula to give as a witness. Leave that point out."
+            f"{float(piece.place.low):.10g}, which has no formula to give as a witness. Leave it out."
         )

@@ -49,7 +49,7 @@ def settle(statement: Term, region: Region, spread: Spread | None = None) -> Set
     try:
         return _settled(statement, region, effort)
     except OutOfTime:
-        reason = "The time allowed ran out before every box was closed. Try a longer --timeout, or a smaller domain."
+        reason = "The time ran out with boxes still open. Try a longer --timeout, or a smaller domain."
     except (Undecided, Undefined, LimitError) as error:
         reason = str(error)
     return Settled(None, suspects=effort.suspects, reason=reason)
@@ -95,7 +95,7 @@ def _settled(statement: Term, region: Region, effort: Effort) -> Settled:
 
 
 def _without_quantifiers(statement: Term, region: Region, effort: Effort) -> Term:
-    """Replaces each `everywhere` that is denied or tested by its value, which must be one on the whole region."""
+    """Replaces each remaining `everywhere` by its value, which must be the same on the whole region."""
     if statement.op != "everywhere":
         if not quantifiers.has_quantifier(statement) or statement.op == "lambda":
             return statement
@@ -122,7 +122,7 @@ def _without_quantifiers(statement: Term, region: Region, effort: Effort) -> Ter
 
 
 def _without_quotients(statement: Term) -> Term:
-    """An equal statement in which quotients such as sin(u)/u need no limit, if that leaves fewer quotients."""
+    """An equal statement with fewer quotients: sin(u)/u, for one, needs none."""
     smooth = attempt(lambda: remove_singularities(statement))
     if smooth is None:
         return statement

@@ -29,7 +29,7 @@ _GOALS, _BOXES, _DEPTH = 10, 12, 1
 
 @lru_cache(maxsize=256)
 def region_signs(region: Region) -> Signs:
-    """The oracle for the signs that a scalar term may take at those points of the region where it is defined."""
+    """The signs that a scalar term may take at those points of the region where it is defined."""
     hull = Cell(tuple(span for span in region.spans if not (span.low.free or span.high.free)))
 
     def finer(term: Term) -> frozenset[int]:

@@ -102,10 +102,12 @@ class Reduction:
             steps += found
         return steps
 
-    def _stuck(self, statement: Term) -> None:
+    def _stuck(self, statement: Term) -> Steps | None:
         self.effort.reason = (
             f"There is no way to decide {brief(statement)} over intervals. Try it at fixed values."
         )
+
+        return None
 
     def _closed(self, statement: Term, cell: Cell) -> Steps | None:
         if statement.op == "true":

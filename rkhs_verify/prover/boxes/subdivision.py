@@ -26,7 +26,7 @@ _CONTACT_GENERATIONS = frozenset({0, 2, 4, 7, 11, 16, 24, 36, 54})
 _CROSSING_GENERATION = 36
 _MOST_CLUSTERS = 12
 # Other processes help once this many boxes have been examined, and this many are waiting.
-SPREAD_AFTER, _SPREAD_LEAST = 400, 32
+SPREAD_AFTER, SPREAD_LEAST = 400, 32
 _ORDINALS = {2: "second", 3: "third", 4: "fourth", 5: "fifth", 6: "sixth"}
 
 
@@ -84,7 +84,7 @@ class Subdivision:
 
     def _findings(self) -> list[Finding]:
         work = [(self.job, box) for box in self.pending]
-        if self.effort.spread and self.examined >= SPREAD_AFTER and len(work) >= _SPREAD_LEAST:
+        if self.effort.spread and self.examined >= SPREAD_AFTER and len(work) >= SPREAD_LEAST:
             return self.effort.spread(examine, work)
         findings = []
         for item in work:
@@ -161,7 +161,7 @@ class Subdivision:
             if set(ends) == {POSITIVE, NEGATIVE}:
                 self.effort.false[goal] = None
                 self.effort.explanations[goal] = (
-                    f"{brief(goal.term)} changes sign near {brief(self.job.variables[0])} = {float(side.low):.8g}, "
+                    f"{brief(goal.term)} changes sign near {float(side.low):.8g}, "
                     "but that zero has no formula to give as a witness. Leave it out of the domain."
                 )
 
@@ -176,7 +176,7 @@ class Subdivision:
         }
 
     def cell_of(self, sides: Sides) -> Cell:
-        """The part of the goal's cell in a box, with the cell's own exact ends wherever the box reaches them."""
+        """The part of the goal's cell in a box. It keeps the exact ends that the box reaches."""
         cell = self.goal.cell
         for span, side, whole in zip(self.goal.spans, sides, self.whole, strict=True):
             if side.low != whole.low and side.low >= _inner_bound(span.low, whole.low, upper=True):

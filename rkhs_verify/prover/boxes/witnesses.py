@@ -70,7 +70,7 @@ def _complexity(value: Term) -> tuple[float, Fraction]:
 
 
 def _simpler_values(value: Term, ends: list[Term], marks: list[Term]) -> Iterator[Term]:
-    options = [*ends, *marks, *map(num, (0, 1, -1, 2, Fraction(1, 2)))]
+    options = [*ends, *marks, *map(num, (0, 1, -1, 2)), num(Fraction(1, 2))]
     if (place := numbers.around(value)).bounded:
         near = as_fraction(place.middle)
         options += [

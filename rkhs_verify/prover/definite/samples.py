@@ -17,6 +17,7 @@ from rkhs_verify.prover.region import Region, Span
 
 _BITS = 128
 _SHARES = tuple(Fraction(share, 64) for share in (37, 21, 50, 9, 41, 59, 29, 3, 38, 62, 15))
+_EXTREME_SHARES = tuple(share for n in (7, 16, 40) for share in (Fraction(1, 2**n), 1 - Fraction(1, 2**n)))
 _CLEARLY, _ROUGHLY = 1e-9, 1e-2
 
 
@@ -37,8 +38,8 @@ def _place(evaluator: Evaluator, span: Span, share: Fraction) -> Any:
         if low is not None and high is not None:
             return (low + (high - low) * part).mid()
         if low is None and high is None:
-            return (part - 0.5) * 8
-        step = evaluator.number(Fraction(round(share / (1 - share) * 64), 64))
+            return evaluator.number((2 * share - 1) / (share * (1 - share))).mid()
+        step = evaluator.number(share / (1 - share))
         return (high - step if low is None else low + step).mid()
 
 
@@ -53,14 +54,22 @@ class Samples:
         count, root = len(region.spans), Evaluator(_BITS)
         # The first choice puts all variables at one place, such as a kernel's diagonal.
         choices = [[_SHARES[(i + i * j + j * j * bool(i)) % 11] for j in range(count)] for i in range(9)]
-        points = [_extended(root, region.spans, shares) for shares in choices[: 9 if count else 1]]
+        choices += [[*choices[1][:-1], share] for share in _EXTREME_SHARES]
+        points = [_extended(root, region.spans, shares) for shares in (choices if count else choices[:1])]
+        self._signs: dict[Term, frozenset[int]] = {}
         self.points = [p for p in points if all(_value(p, each) is True for each in region.assumptions)]
 
     def signs(self, term: Term) -> frozenset[int]:
         """Signs that the term is seen to take."""
-        values = (_value(point, term) for point in self.points)
-        found = (ball_signs(value) for value in values if value is not None)
-        return frozenset(sign for signs in found if len(signs) == 1 for sign in signs)
+        if term not in self._signs:
+            seen: frozenset[int] = frozenset()
+            for point in self.points if term.free else self.points[:1]:
+                if (value := _value(point, term)) is not None and len(signs := ball_signs(value)) == 1:
+                    seen |= signs
+                if seen >= {-1, 1}:
+                    break
+            self._signs[term] = seen
+        return self._signs[term]
 
 
 class GramSamples:

@@ -19,7 +19,7 @@ Factors = list[tuple[Term, Fraction]]
 SignSet = frozenset[int]
 
 _ANY, _POSITIVE = frozenset({-1, 0, 1}), frozenset({1})
-_SETTLE_SECONDS = 4
+_SETTLE_SECONDS = 2
 _AS_DEFINED_AS_THEIR_PARTS = frozenset(
     {*scalars.TOTAL_FUNCTIONS, "add", "mul", "min", "max", "nonneg", "eq", "lt", "le", "not", "and", "or"}
     | {"stack", "matmul", "entry", "scale", "transpose", "defined", "diag"}

@@ -39,6 +39,9 @@ def scalar_body(formula: Term, variables: list[Term]) -> Term:
             return entry(args[0], array.data, *index)
         if op == "stack":
             return entry(args[index[0]], *index[1:])
+        if op == "solve" and args[0].free.isdisjoint(variables):
+            inverse, inner = arrays.pinv(args[0]), range(arrays.concrete_size(args[1].shape[0]))
+            return scalars.add(*[entry(inverse, index[0], k) * entry(args[1], k, *index[1:]) for k in inner])
         if op == "matmul":
             rows, columns = index[: len(args[0].shape) - 1], index[len(args[0].shape) - 1 :]
             inner = range(arrays.concrete_size(args[1].shape[0]))

@@ -93,6 +93,12 @@ def normal(term: Term) -> Form:
     return algebra().normal(term)
 
 
+def identical(first: Term, second: Term) -> bool:
+    """Whether two formulas in several variables are shown equal with no costly question about a sign."""
+    plain = Algebra()
+    return plain.vanishes(plain.normal(first - second))
+
+
 def applied(name: str, argument: Form) -> Form:
     return normal(scalars.function(name, argument.term()))
 

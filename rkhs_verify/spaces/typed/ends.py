@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 from rkhs_verify.expressions import binding, scalars
 from rkhs_verify.expressions.algebra import Form
 from rkhs_verify.expressions.term_text import brief
@@ -122,9 +124,10 @@ def _square_integrable(function: Analytic, end: End, side: int) -> bool:
     )
 
 
-def decays_exponentially(function: Analytic, side: int) -> bool:
+def decay_order(function: Analytic, side: int) -> Fraction:
+    """An r for which the function is O(exp(−c |x|ʳ)) at this end of the line, or 0 if none is found."""
     for growth in settled_growths(towards(function.term, None, side)):
         fastest = max(growth.scale, default=POWER)
-        if fastest >= 1 and sign(growth.scale[fastest]) < 0:
-            return True
-    return False
+        if fastest > 0 and sign(growth.scale[fastest]) < 0:
+            return fastest
+    return Fraction(0)

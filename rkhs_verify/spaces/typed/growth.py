@@ -144,6 +144,8 @@ class _Estimator:
             if LOGARITHM not in scale:
                 parts = [({POWER: Form.of(r)} if r else {LOGARITHM: ONE}, c.term()) for r, c in scale.items()]
                 return self._sum([*parts, ({}, function("log", rest))])
+        if op == "besselk" and X not in args[0].free and (direction := trend(self(args[1])[0])):
+            return self(self._bessel_k(*args, large=direction > 0))
         if op in _ENTIRE:
             scale, rest = self(args[0])
             return self._of_large(term) if trend(scale) > 0 else self._of_bounded(term, scale, rest)
@@ -172,6 +174,16 @@ class _Estimator:
             scale, rest = self(sign(side) + self._any_unit() * function("exp", -(argument**2)))
             return scale, _provided(side.term() * self(argument)[1], rest)
         return self(self._any_unit() / argument if op == "sinc" else self._any_unit())
+
+    def _bessel_k(self, order: Term, u: Term, *, large: bool) -> Term:
+        """K_ν(u) for any u > 0: its leading term with Olver's error bound, or a bound that is sharp at 0."""
+        if large:
+            error = function("abs", order**2 - Fraction(1, 4)) / u
+            leading = scalars.sqrt(terms.PI / (2 * u)) * function("exp", -u)
+            return leading * (1 + self._any_unit() * error * function("exp", error))
+        # K rises with |ν|, and u^ν K_ν(u) falls with u.
+        size = scalars.extremum("max", function("abs", order), num(Fraction(1, 8)))
+        return self._any_unit() * function("gamma", size) * num(2) ** (size - 1) * u**-size
 
     def _likely(self, rest: Term) -> Form:
         """A guess at the rest's limit. Whatever relies on it carries a guard."""

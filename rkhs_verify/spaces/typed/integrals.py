@@ -6,9 +6,10 @@ from rkhs_verify.expressions import binding, scalars, scope, terms
 from rkhs_verify.expressions.algebra import Form
 from rkhs_verify.expressions.terms import INFINITY, Term
 from rkhs_verify.spaces.typed.closed_forms import exact_integral
-from rkhs_verify.spaces.typed.constants import ONE, NoRule, X, is_zero
+from rkhs_verify.spaces.typed.constants import IMAGINARY, ONE, Complex, NoRule, X, is_zero, normal, sign
 from rkhs_verify.spaces.typed.ends import is_regular, towards
-from rkhs_verify.spaces.typed.intervals import Piece, overlaps
+from rkhs_verify.spaces.typed.fourier import decaying
+from rkhs_verify.spaces.typed.intervals import Piece, ascending, overlaps
 from rkhs_verify.spaces.typed.mixtures import Mixture
 from rkhs_verify.spaces.typed.pieces import Analytic
 from rkhs_verify.spaces.typed.tables import METHODS
@@ -25,7 +26,7 @@ def product_integral(first: list[Piece[Analytic]], second: list[Piece[Analytic]]
         try:
             exact.append(_closed_form(piece))
         except NoRule:
-            inexact.append(numerical(piece.holding(scalars.mul(*map(_integrand, factors)))))
+            inexact.append(_open_form(piece))
     return scalars.add(Form.sum(exact).term(), *inexact)
 
 
@@ -34,6 +35,38 @@ def mixture_integral(piece: Piece[Mixture]) -> Term:
         return exact_integral(piece).term()
     except NoRule:
         return numerical(piece.holding(written(piece.content)))
+
+
+def _open_form(piece: Piece[tuple[Analytic, Analytic]]) -> Term:
+    f, g = piece.content
+    integrand = _integrand(f) * _integrand(g)
+    finite = [(end, side) for end, side in ((piece.low, 1), (piece.high, -1)) if end is not None]
+    if f.mixture is None or g.mixture is None or len(finite) != 1:
+        return numerical(piece.holding(integrand))
+    ((start, side),), product = finite, decaying(piece.holding(f.mixture * g.mixture))
+    waves = product.only(
+        lambda mode: is_zero(mode.quad) and is_zero(mode.rate.real) and not is_zero(mode.rate.imag)
+    )
+    if not waves:
+        return numerical(piece.holding(integrand))
+    # A wave that falls like a power has no usable tail bound, so beyond the poles its contour is turned.
+    turn = ascending([start, *[mode.centre.real for mode, _ in product]])[-1 if side > 0 else 0] + side
+    near_part, far_part = (
+        Piece(*(start, turn)[::side], integrand),
+        Piece(*(turn, None)[::side], product - waves),
+    )
+    return numerical(near_part) + mixture_integral(far_part) + side * _turned(waves, turn)
+
+
+def _turned(waves: Mixture, start: Form) -> Term:
+    """∫ from `start` to ±∞, along the vertical half lines on which the waves fall exponentially."""
+    parts = []
+    for mode, weight in waves:
+        direction = IMAGINARY * sign(mode.rate.imag)
+        offset = Complex(start) - mode.centre + direction * normal(X)
+        value = weight * direction * (mode.rate * start).exp() * offset**mode.power
+        parts.append(value.real.term() * scalars.function("exp", (mode.rate * direction).real.term() * X))
+    return _integral(scalars.add(*parts), terms.ZERO, INFINITY)
 
 
 def _integrand(factor: Analytic) -> Term:

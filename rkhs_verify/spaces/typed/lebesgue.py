@@ -14,7 +14,7 @@ from rkhs_verify.spaces.typed.fourier import Piecewise, transform
 from rkhs_verify.spaces.typed.integrals import product_integral
 from rkhs_verify.spaces.typed.intervals import Piece, overlaps
 from rkhs_verify.spaces.typed.pieces import Typed, analysed
-from rkhs_verify.spaces.typed.smoothness import check_analytic, check_band_limited, check_no_imaginary_period
+from rkhs_verify.spaces.typed.smoothness import check_analytic, check_band_limited, check_order_two
 
 
 def on_the_line(formula: Term) -> Typed:
@@ -55,7 +55,7 @@ def _support(formula: Term) -> list[Piece[Term]]:
     """Intervals of ω ≥ 0 on which the spectrum is analytic, each with the statement that it is 0 there."""
     function = on_the_line(formula)
     check_analytic(function)
-    check_no_imaginary_period(function)
+    check_order_two(function)
     check_band_limited(function)
     halves = [Piece(None, ZERO, False), Piece(ZERO, None, True)]
     pieces = [

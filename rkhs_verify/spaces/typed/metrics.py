@@ -9,15 +9,23 @@ from dataclasses import dataclass
 from rkhs_verify.expressions import binding, logic, scalars, scope, terms
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, TRUE, Term
 from rkhs_verify.kernels.base import Bands, Kernel, Multiple, Sum
-from rkhs_verify.kernels.standard import Brownian, Matern
+from rkhs_verify.kernels.standard import Brownian, Gaussian, Matern
 from rkhs_verify.kernels.typed import Radial
 from rkhs_verify.spaces.members import Space
 from rkhs_verify.spaces.typed.brownian import Wiener, as_wiener
-from rkhs_verify.spaces.typed.constants import NoRule, Outside, X, algebra, normal, remembered, signs
+from rkhs_verify.spaces.typed.constants import (
+    NoRule,
+    Outside,
+    X,
+    identical,
+    normal,
+    remembered,
+    signs,
+)
 from rkhs_verify.spaces.typed.finite import feature_space, finite_rank_space
 from rkhs_verify.spaces.typed.lebesgue import band_member, in_l2, l2_inner
 from rkhs_verify.spaces.typed.sections import SectionSpan
-from rkhs_verify.spaces.typed.separable import MaternSpace, Metric, TensorPower
+from rkhs_verify.spaces.typed.separable import MaternSpace, Metric, OnLines, TensorPower
 from rkhs_verify.spaces.typed.sobolev import FractionalSobolev, Sobolev, matern_weights
 from rkhs_verify.spaces.typed.stationary import stationary_space
 
@@ -92,6 +100,9 @@ def metrics(space: Space, dim: int) -> Iterator[Metric]:
                 yield recognise(space)
                 break
     yield SectionSpan(space)
+    if dim > 1 and isinstance(space, Gaussian | Matern):
+        line = Gaussian(space.scale, 1) if isinstance(space, Gaussian) else Matern(space.nu, space.scale, 1)
+        yield OnLines(next(metrics(line, 1)))
     if isinstance(space, Sum) and space.theorem:
         for part in space.kernels:
             if (part.low, part.high) == (space.low, space.high):
@@ -116,10 +127,7 @@ def _profile(formula: Term) -> tuple[Term, Term]:
     profile = binding.lambda_([X], binding.apply(formula, X, *[terms.ZERO] * (2 * dim - 1)))
     peak = binding.apply(profile, terms.ZERO)
     factors = [binding.apply(profile, x - y) for x, y in zip(variables[:dim], variables[dim:], strict=True)]
-    with scope.oracle().ranging(variables, MINUS_INFINITY, INFINITY):
-        if dim == 1 and algebra().is_zero(body - factors[0]):
-            return profile, peak
-        product = scalars.mul(*factors)
-        if dim > 1 and signs(normal(peak)) == {1} and algebra().is_zero(body * peak ** (dim - 1) - product):
-            return profile, peak
+    scaled = body if dim == 1 else body * peak ** (dim - 1)
+    if identical(scaled, scalars.mul(*factors)) and (dim == 1 or signs(normal(peak)) == {1}):
+        return profile, peak
     raise NoRule("The kernel is not a function of x − y, or a product of one for each coordinate.")

@@ -14,7 +14,7 @@ from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.kernels.standard import Gaussian, Matern
 from rkhs_verify.spaces.members import Expansion, Space
 from rkhs_verify.spaces.typed.bodies import scalar_body
-from rkhs_verify.spaces.typed.constants import NoRule, algebra, normal
+from rkhs_verify.spaces.typed.constants import NoRule, algebra, identical, normal
 from rkhs_verify.spaces.typed.sobolev import matern_level, matern_rate
 
 _MAX_CANDIDATES = 64
@@ -85,7 +85,7 @@ class SectionSpan:
             return []
         for centre in itertools.islice(self._candidates(term, variables), _MAX_CANDIDATES):
             section = binding.apply(self.kernel.formula, *variables, *centre)
-            if term is section or (term.total and section.total and algebra().is_zero(term - section)):
+            if term is section or (term.total and section.total and identical(term, section)):
                 return [(terms.ONE, centre)]
         if term.op == "add":
             return [found for arg in term.args for found in self._split(arg, variables)]

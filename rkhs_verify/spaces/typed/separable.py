@@ -10,14 +10,26 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from rkhs_verify.expressions import binding, scalars, scope, terms
-from rkhs_verify.expressions.terms import TRUE, Term, fresh, num
+from rkhs_verify.expressions.limits import checkpoint
+from rkhs_verify.expressions.terms import TRUE, Term, fresh, num, subterms
 from rkhs_verify.kernels.standard import Matern
 from rkhs_verify.spaces.typed.bodies import scalar_body
-from rkhs_verify.spaces.typed.constants import NoRule, Outside, normal
-from rkhs_verify.spaces.typed.lebesgue import on_the_line
-from rkhs_verify.spaces.typed.sobolev import derivative_inner, matern_weights, sobolev_member
+from rkhs_verify.spaces.typed.constants import ZERO, Complex, NoRule, Outside, X, normal
+from rkhs_verify.spaces.typed.integrals import numerical
+from rkhs_verify.spaces.typed.intervals import Piece
+from rkhs_verify.spaces.typed.lebesgue import on_the_line, spectrum
+from rkhs_verify.spaces.typed.mixtures import Mixture, Mode
+from rkhs_verify.spaces.typed.sobolev import (
+    derivative_inner,
+    matern_level,
+    matern_rate,
+    matern_weights,
+    sobolev_member,
+)
+from rkhs_verify.spaces.typed.writing import written
 
 _MAX_PRODUCTS = 200
+_MAX_AXES = 4
 
 
 class Metric(Protocol):
@@ -116,7 +128,7 @@ class MaternSpace:
     def inner(self, f: Term, g: Term) -> Term:
         weights, dim = matern_weights(self.kernel), self.kernel.dim
         if weights is None or math.comb(len(weights) + dim, dim) > _MAX_PRODUCTS:
-            raise NoRule("In several dimensions, a Matérn norm is only computed for a small whole ν + dim/2.")
+            return self._in_polar_coordinates(f, g)
         scope.step("1/S is a polynomial in |ω|², so the inner product is a sum of integrals of derivatives.")
         parts = []
         for first, second in itertools.product(_products(f), _products(g)):
@@ -127,3 +139,62 @@ class MaternSpace:
                     integrals = [derivative_inner(first[i], second[i], counts[i]) for i in range(dim)]
                     parts.append(scalars.mul(num(ways), weight, *integrals))
         return normal(scalars.add(*parts)).term()
+
+    def _in_polar_coordinates(self, f: Term, g: Term) -> Term:
+        """For polynomials times radial Gaussians with one centre, the angles integrate exactly."""
+        nu, dim, rate = self.kernel.nu, self.kernel.dim, matern_rate(self.kernel)
+        radial = Mixture()
+        for first, second in itertools.product(_products(f), _products(g)):
+            axes = [
+                _whole_spectrum(a) * _whole_spectrum(b).conjugate()
+                for a, b in zip(first, second, strict=True)
+            ]
+            for chosen in itertools.product(*axes):
+                checkpoint()
+                modes = [mode for mode, _ in chosen]
+                if any(m.power < 0 or m.rate or m.quad != modes[0].quad for m in modes):
+                    raise NoRule("Unless ν + dim/2 is whole, this needs radial Gaussians with one centre.")
+                if not any(mode.power % 2 for mode in modes):
+                    halves = [num(mode.power + 1) / 2 for mode in modes]
+                    gammas = [scalars.function("gamma", half) for half in (scalars.add(*halves), *halves)]
+                    sphere = Complex(normal(2 * scalars.mul(*gammas[1:]) / gammas[0]))
+                    mode = Mode(sum(mode.power for mode in modes) + dim - 1, quad=modes[0].quad)
+                    radial += Mixture.of(math.prod((weight for _, weight in chosen), start=sphere), mode)
+        scope.step("The inner product is (2π)^(−dim) ∫ F Ḡ/S, which is taken in polar coordinates.")
+        integral = numerical(Piece(ZERO, None, written(radial) * (rate**2 + X**2) ** (nu + num(dim) / 2)))
+        return integral / ((2 * terms.PI) ** dim * matern_level(nu, rate, dim))
+
+
+def _whole_spectrum(factor: Term) -> Mixture:
+    (piece, *others) = spectrum(factor)
+    if others:
+        raise NoRule("Unless ν + dim/2 is whole, this needs radial Gaussians with one centre.")
+    return piece.content
+
+
+@dataclass(frozen=True)
+class OnLines:
+    """A member's restriction to a line is in the space of the kernel's restriction."""
+
+    line: Metric
+
+    def member(self, formula: Term) -> Term:
+        dim = binding.arity(formula)
+        for level, axis in itertools.product((terms.ZERO, terms.ONE), range(min(dim, _MAX_AXES))):
+            restriction = binding.apply(formula, *[X if index == axis else level for index in range(dim)])
+            if any(
+                part.op == "limit" or (part.op == "div" and not part.total) for part in subterms(restriction)
+            ):
+                # A 0/0 may have a limit along the line and none in space, or the other way round.
+                continue
+            try:
+                if scope.oracle().decide(self.line.member(binding.lambda_([X], restriction))) is False:
+                    raise Outside("it is not smooth enough")
+            except NoRule:
+                continue
+            except Outside as reason:
+                raise Outside(f"along axis {axis}, with the other coordinates at {level}, {reason}") from None
+        raise NoRule("No line shows that the function is outside the space.")
+
+    def inner(self, f: Term, g: Term) -> Term:
+        raise NoRule("Restrictions to lines do not give an inner product.")

@@ -7,8 +7,9 @@ import itertools
 
 from rkhs_verify.expressions import binding
 from rkhs_verify.expressions.algebra import Form
+from rkhs_verify.expressions.terms import Term, subterms
 from rkhs_verify.spaces.typed.constants import NoRule, Outside, X, is_zero, normal, signs
-from rkhs_verify.spaces.typed.ends import decays_exponentially, is_regular, limit_at
+from rkhs_verify.spaces.typed.ends import decay_order, is_regular, limit_at
 from rkhs_verify.spaces.typed.intervals import Piece, inside
 from rkhs_verify.spaces.typed.pieces import Analytic, Typed
 from rkhs_verify.spaces.typed.rational import as_fraction
@@ -50,6 +51,9 @@ def check_analytic(function: Typed) -> None:
         if len(function.mixtures()) > 1:
             raise Outside("it is pieced together from different analytic functions, so it is not analytic")
         return
+    flat = [piece.content.mixture is not None and not piece.content.mixture for piece in function.pieces]
+    if any(flat) and _is_nonzero(function):
+        raise Outside("it is 0 on an interval but not everywhere, so it is not analytic")
     with contextlib.suppress(NoRule):
         check_continuous(function)
         for order in range(1, _ORDERS_SEARCHED_FOR_A_JUMP + 1 if len(pieces) > 1 else 0):
@@ -59,19 +63,29 @@ def check_analytic(function: Typed) -> None:
                     raise Outside(f"its derivative of order {order} is unbounded at {piece.low}")
             if (cut := first_jump(pieces)) is not None:
                 raise Outside(f"its derivative of order {order} jumps at {cut}")
-    flat = [piece.content.mixture is not None and not piece.content.mixture for piece in function.pieces]
-    if any(flat) and _is_nonzero(function):
-        raise Outside("it is 0 on an interval but not everywhere, so it is not analytic")
 
 
-def check_no_imaginary_period(function: Typed) -> None:
-    """A rational function of exp(ax) that is entire is an exponential polynomial, which is not in L²."""
-    (piece, *others) = function.pieces
-    if piece.content.mixture is None and not others:
-        with contextlib.suppress(NoRule):
-            numerator, _, envelope = as_fraction(in_exponential(piece.content.term)[1])
-            if numerator and not (envelope.rate or envelope.quad):
-                raise Outside("a rational function of an exponential is never both entire and in L²")
+def check_order_two(function: Typed) -> None:
+    """Raises `Outside` if the function is shown not to be both in L² and entire of order at most 2."""
+    first, last = function.pieces[0].content, function.pieces[-1].content
+    if all(piece.content.mixture is not None for piece in function.pieces):
+        return
+    if any(_is_algebraic(piece.content.term) for piece in function.pieces) and _is_nonzero(function):
+        raise Outside("an algebraic function that is entire is a polynomial, which is not in L²")
+    if max(decay_order(first, -1), decay_order(last, 1)) > 2 and _is_nonzero(function):
+        raise Outside("it falls faster than an entire function of order 2 can (Phragmén–Lindelöf)")
+    with contextlib.suppress(NoRule):
+        numerator, _, envelope = as_fraction(in_exponential(first.term)[1])
+        if numerator and not (envelope.rate or envelope.quad):
+            raise Outside("a rational function of an exponential is never both entire and in L²")
+
+
+def _is_algebraic(term: Term) -> bool:
+    return all(
+        part.op in ("var", "add", "mul", "div", "sqrt") or (part.op == "pow" and part.args[1].op == "num")
+        for part in subterms(term)
+        if X in part.free
+    )
 
 
 def check_band_limited(function: Typed) -> None:
@@ -80,7 +94,7 @@ def check_band_limited(function: Typed) -> None:
     if first.mixture is not None and last.mixture is not None:
         if not first.mixture.only(lambda mode: not is_zero(mode.quad)).is_zero():
             raise Outside("with a Gaussian factor it is not of exponential type (Paley–Wiener)")
-    elif decays_exponentially(first, -1) and decays_exponentially(last, 1) and _is_nonzero(function):
+    elif min(decay_order(first, -1), decay_order(last, 1)) >= 1 and _is_nonzero(function):
         raise Outside("it decays exponentially, so its spectrum is analytic and has no end")
 
 

@@ -8,42 +8,49 @@ from rkhs_verify.expressions import scalars, scope, terms
 from rkhs_verify.expressions.terms import TRUE, Term
 from rkhs_verify.spaces.typed.constants import NoRule, Outside, is_zero, normal, remembered, sign, total
 from rkhs_verify.spaces.typed.fourier import decays
-from rkhs_verify.spaces.typed.integrals import mixture_integral
+from rkhs_verify.spaces.typed.integrals import mixture_integral, numerical
 from rkhs_verify.spaces.typed.intervals import Piece, T, inside, overlaps
-from rkhs_verify.spaces.typed.lebesgue import on_the_line, spectrum
+from rkhs_verify.spaces.typed.lebesgue import in_l2, on_the_line, spectrum
 from rkhs_verify.spaces.typed.mixtures import Mixture, Mode
+from rkhs_verify.spaces.typed.pieces import Typed
 from rkhs_verify.spaces.typed.rational import coefficients, reciprocal
 from rkhs_verify.spaces.typed.smoothness import (
     check_analytic,
     check_band_limited,
     check_continuous,
-    check_no_imaginary_period,
+    check_order_two,
 )
 from rkhs_verify.spaces.typed.sobolev import Sobolev
+from rkhs_verify.spaces.typed.writing import written
+
+
+def _density(profile: Term) -> list[Piece[Mixture]]:
+    """S, with its zero pieces written as 0."""
+    try:
+        check_continuous(on_the_line(profile))
+        pieces = [piece for piece in spectrum(profile) if not _is_point(piece)]
+    except Outside as reason:
+        raise NoRule(f"The kernel has no continuous spectrum: {reason}.") from None
+    return [piece.holding(Mixture()) if piece.content.is_zero() else piece for piece in pieces]
 
 
 @remembered
 def _weight(profile: Term) -> list[Piece[Mixture]]:
     """1/S, and 0 where S is."""
-    try:
-        check_continuous(on_the_line(profile))
-        pieces = spectrum(profile)
-    except Outside as reason:
-        raise NoRule(f"The kernel has no continuous spectrum: {reason}.") from None
-    return [
-        piece.holding(Mixture() if piece.content.is_zero() else reciprocal(piece.content))
-        for piece in pieces
-        if not _is_point(piece)
-    ]
+    return [each.holding(reciprocal(each.content)) if each.content else each for each in _density(profile)]
 
 
 def _is_point(piece: Piece[T]) -> bool:
     return piece.low is not None and piece.high is not None and is_zero(piece.high - piece.low)
 
 
-def stationary_space(profile: Term) -> Sobolev | Spectral:
+def stationary_space(profile: Term) -> Sobolev | Spectral | Quadrature:
     """The space of the PSD kernel profile(x − y)."""
-    (first, *others) = _weight(profile)
+    density = _density(profile)
+    try:
+        (first, *others) = _weight(profile)
+    except NoRule:
+        return Quadrature(density)
     if not others and first.content and all(mode == Mode(abs(mode.power)) for mode, _ in first.content):
         return Sobolev([weight.term() for weight in coefficients(first.content)[::2]])
     return Spectral(profile)
@@ -60,6 +67,27 @@ class Spectral:
         return _inner(f, g, self.profile)
 
 
+@dataclass(frozen=True)
+class Quadrature:
+    """For an S that has no reciprocal among the mixtures, such as a sum of Gaussians."""
+
+    density: list[Piece[Mixture]]
+
+    def member(self, formula: Term) -> Term:
+        check_continuous(on_the_line(formula))
+        in_l2(formula)
+        raise NoRule("No rule tells whether ∫ |F|²/S is finite for this kernel's spectrum S.")
+
+    def inner(self, f: Term, g: Term) -> Term:
+        parts = []
+        for piece in overlaps(list(overlaps(spectrum(f), spectrum(g))), self.density):
+            (first, second), density = piece.content
+            if density and (product := first * second.conjugate()):
+                parts.append(numerical(piece.holding(written(product) / written(density))))
+        scope.step("The inner product is (1/2π) ∫ F Ḡ/S, with exact spectra.")
+        return scalars.add(*parts) / (2 * terms.PI)
+
+
 @remembered
 def _member(formula: Term, profile: Term) -> Term:
     function, weights = on_the_line(formula), _weight(profile)
@@ -68,10 +96,15 @@ def _member(formula: Term, profile: Term) -> Term:
     if all(sign(mode.quad) > 0 or sign(mode.rate.real) > 0 for mode in last):
         check_analytic(function)
     if all(sign(mode.quad) > 0 for mode in last):
-        check_no_imaginary_period(function)
+        check_order_two(function)
     if not last:
         check_band_limited(function)
     check_continuous(function)
+    if _under_wide_gaussians(function, weights):
+        scope.step(
+            "The function is entire, and its Gaussian factor is wide enough for ∫ |F|²/S to be finite."
+        )
+        return TRUE
     for piece in overlaps(spectrum(formula), weights):
         transform, weight = piece.content
         if _is_point(piece):
@@ -83,6 +116,18 @@ def _member(formula: Term, profile: Term) -> Term:
             raise Outside("∫ |F|²/S diverges, with F and S the exact spectra of the function and the kernel")
     scope.step("The function is continuous, and ∫ |F|²/S is finite for its exact spectrum F.")
     return TRUE
+
+
+def _under_wide_gaussians(function: Typed, weights: list[Piece[Mixture]]) -> bool:
+    """For exp(qx²) times a sinc, which has no elementary spectrum, a shift of the contour bounds F."""
+    (piece, *others), (weight, *more) = function.mixtures(), weights
+    poles = [mode.centre for mode, _ in piece.content if mode.power < 0]
+    if others or more or not poles or any(centre.imag for centre in poles) or len(weight.content) != 1:
+        return False
+    ((kernel, _),) = weight.content
+    return kernel.power == 0 and all(
+        sign(mode.quad) < 0 and sign(1 + mode.quad * kernel.quad * 2) > 0 for mode, _ in piece.content
+    )
 
 
 def _is_integrable(piece: Piece[Mixture]) -> bool:

@@ -154,6 +154,7 @@ def test_a_point_is_found_only_in_a_region_that_has_one(read):
 
 def test_spreading_boxes_changes_no_result(read, monkeypatch):
     monkeypatch.setattr(subdivision, "SPREAD_AFTER", 0)
+    monkeypatch.setattr(subdivision, "SPREAD_LEAST", 4)
     batches = []
 
     def spread(function, items):
@@ -161,7 +162,7 @@ def test_spreading_boxes_changes_no_result(read, monkeypatch):
         function, items = pickle.loads(pickle.dumps((function, items)))
         return pickle.loads(pickle.dumps([function(item) for item in items]))
 
-    for bound in ("0.3", "0.2499"):
-        claim = f"sin(8*t^2) - sin(8*t^2)*sin(8*t^2 + t/10^9) < {bound} | t in [1/3, 3]"
+    for bound in ("0.2501", "0.2499"):
+        claim = f"sin(8*t) - sin(8*t)^2 < {bound} | t in [1/3, 3/2]"
         assert settled(read, claim, spread=spread) == settled(read, claim)
     assert batches

@@ -81,7 +81,7 @@ class Enclosures:
         return model
 
     def jet(self, term: Term, direction: Mapping[Term, int], degree: int) -> list[Interval] | None:
-        """The Taylor coefficients along a direction, at every point of the box. None unless it is smooth there."""
+        """The Taylor coefficients along a direction, at every point of the box, if it is smooth there."""
         with precision(self.bits):
             try:
                 model = self._model(term, Models(degree, None), _balls(self.box), direction)
@@ -122,10 +122,8 @@ class Enclosures:
             ]
             return interval_of(models.values(model)), [interval_of(share).high for share in shares]
 
-    def about(
-        self, term: Term, variable: Term, centre: Term, degree: int
-    ) -> tuple[list[Interval], Interval] | None:
-        """A Taylor model about an exact point, of the branch that the box takes: its coefficients and steps h."""
+    def about(self, term: Term, variable: Term, centre: Term, degree: int) -> list[Interval] | None:
+        """The coefficients of a Taylor model about an exact point, of the branch that the box takes."""
         with precision(self.bits):
             try:
                 steps = intervals.minus(self.box[variable], self._ranges(centre))
@@ -135,10 +133,10 @@ class Enclosures:
                 model = self._model(term, models, _balls(self.box) | {variable: origin}, {variable: 1})
             except NoModel:
                 return None
-            return [interval_of(model.poly[k]) for k in range(model.degree + 1)], steps
+            return [interval_of(model.poly[k]) for k in range(model.degree + 1)]
 
     def mean_value(self, term: Term, variables: Sequence[Term]) -> tuple[Interval, list[Interval] | None]:
-        """By the mean value theorem, from the lowest and highest corners where it is monotone; and the slopes."""
+        """By the mean value theorem, from the extreme corners where it is monotone; and the slopes."""
         slopes = []
         for variable in variables:
             jet = self.jet(term, {variable: 1}, 1)

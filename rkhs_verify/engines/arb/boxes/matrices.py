@@ -117,7 +117,7 @@ class Matrices:
             try:
                 throughout = inverse_of(self.values(self.times([at_centre], matrix))) * at_centre
             except NoModel:
-                # A polynomial preconditioner reaches as far as the inverse is analytic, however ill-conditioned.
+                # A polynomial preconditioner reaches much further when the matrix is ill-conditioned.
                 unit = [unit_matrix(matrix[0].nrows())]
                 guide = self._solution_series(matrix, at_centre, unit, self.degree)
                 throughout = inverse_of(self.values(self.times(guide, matrix))) * self.values(guide)

@@ -1,8 +1,8 @@
 """Taylor models in one step h, with ball coefficients.
 
-A model of degree n is a polynomial a₀ + ... + aₙhⁿ. Each aₖ below the top encloses the true Taylor coefficient,
-and for every h in the ball `reach` the function's value is that polynomial for some number in aₙ. With no
-reach, the model is a jet: aₙ is a true coefficient too. The centre may be a wide ball.
+A model of degree n is a polynomial a₀ + ... + aₙhⁿ. Each aₖ below the top encloses the true Taylor
+coefficient, and for every h in the ball `reach` the function's value is that polynomial for some number in
+aₙ. With no reach, the model is a jet: aₙ is a true coefficient too. The centre may be a wide ball.
 """
 
 from __future__ import annotations

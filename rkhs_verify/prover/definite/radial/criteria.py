@@ -111,10 +111,6 @@ def _steps(profile: Profile, pieces: list[Piece]) -> list[Term]:
 
 
 def _nonnegative(pieces: list[Piece]) -> bool:
-    for piece in pieces:
-        sample = piece.low + 1 if piece.high is INFINITY else (piece.low + piece.high) / 2
-        if piece.setting.positive(-piece.at(sample)):
-            return False
     return all(piece.setting.nonnegative(piece.term, hard=True) for piece in pieces)
 
 
@@ -126,6 +122,8 @@ def _multiply_monotone(profile: Profile, order: int) -> bool:
         pieces = [piece.with_term(-piece.slope().term) for piece in pieces]
         joins = _steps(profile, pieces) if level < order else []
         if not all(fixed.nonnegative(-step) if level == order - 1 else fixed.zero(step) for step in joins):
+            return False
+        if any(-1 in piece.setting.samples.signs(piece.term) for piece in pieces):
             return False
         levels.append(pieces)
     return all(map(_nonnegative, reversed(levels)))

@@ -60,7 +60,11 @@ def _distances(pair: Pair, term: Term) -> Iterator[Distance]:
         if _covers(pair, term, part) and not pair.is_intricate(part) and pair.defined(part)
     )
     for part in itertools.islice(inner, _MAX_CANDIDATES):
-        if affine(pair, part, first.term) or (signed and affine(pair, part, first.term**2)):
+        if (
+            part is first.term
+            or affine(pair, part, first.term)
+            or (signed and affine(pair, part, first.term**2))
+        ):
             continue
         if equated(pair, logic.eq(part, 0)):
             yield Distance(part, True, 1, Proof())
@@ -78,7 +82,7 @@ def _in_terms_of(pair: Pair, term: Term, distance: Distance) -> Term | None:
     """The term in the variable `R`, which stands for the signed difference or for r."""
     unit = distance.term
     units = [(unit, R), (unit**2, R**2)] if distance.signed else [(unit, R**2), (scalars.sqrt(unit), R)]
-    done: dict[Term, Term | None] = {}
+    done: dict[Term, Term | None] = dict(units)
 
     def convert(part: Term) -> Term | None:
         if pair.is_fixed(part):
@@ -87,7 +91,7 @@ def _in_terms_of(pair: Pair, term: Term, distance: Distance) -> Term | None:
             done[part] = by_parts(part)
             if done[part] is None:
                 done[part] = as_a_whole(part)
-            if done[part] is None and part.op == "add" and not part.shape and pair.defined(part):
+            if done[part] is None and part.op == "add" and not part.shape and _covers(pair, unit, part):
                 # Identities such as sin x cos y − cos x sin y = sin(x − y) show in the normal form.
                 other = normal_spelling(pair, part)
                 done[part] = None if other is None else convert(other)
@@ -104,7 +108,7 @@ def _in_terms_of(pair: Pair, term: Term, distance: Distance) -> Term | None:
         return binding.rebuild(part, args)
 
     def as_a_whole(part: Term) -> Term | None:
-        if not pair.is_mixed(part) or part.shape or pair.is_intricate(part) or not pair.defined(part):
+        if not _covers(pair, unit, part) or part.shape or pair.is_intricate(part) or not pair.defined(part):
             return None
         if part.is_truth:
             return logic.eq(R, 0) if _says_zero(pair, part, distance) else None
