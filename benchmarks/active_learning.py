@@ -3,15 +3,8 @@
 Run `python benchmarks/active_learning.py`. Each graph runs in a process of its own, so nothing is shared.
 """
 
-from __future__ import annotations
-
-import multiprocessing
-import resource
-import sys
-import time
-from concurrent.futures import ProcessPoolExecutor
-
 import numpy as np
+from measuring import in_new_process, peak_megabytes, print_table, timed
 
 import rkhs_verify as rv
 
@@ -58,23 +51,19 @@ def float_regret(weights, labels, node):
 def measure(build):
     (described, floats), truth, first = build()
     labels = {node: int(truth[node]) for node in first}
-    start = time.process_time()
-    asked = np.asarray(rv.evaluate(rv.active_learning(described, labels, truth, QUERIES))).astype(int)
-    seconds = time.process_time() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    regrets = []
-    for node in asked.tolist():
+    asked, seconds = timed(lambda: rv.evaluate(rv.active_learning(described, labels, truth, QUERIES)))
+    peak, regrets = peak_megabytes(), []
+    for node in np.asarray(asked).astype(int).tolist():
         regrets.append(float_regret(floats, labels, node))
         labels[node] = int(truth[node])
-    return f"{build.__name__:8} {seconds:8.1f} {peak:8.0f} {max(regrets):14.1e}"
+    return [build.__name__, f"{seconds:.1f}", f"{peak:.0f}", f"{max(regrets):.0e}"]
 
 
 def main():
-    print(f"{NODES} nodes, {QUERIES} queries")
-    print(f"{'graph':8} {'CPU s':>8} {'peak MB':>8} {'float regret':>14}")
-    for build in (moons, lattice, grid):
-        with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
-            print(pool.submit(measure, build).result(), flush=True)
+    print_table(
+        [f"Graph ({NODES} nodes, {QUERIES} queries)", "Time (s)", "Peak memory (MB)", "Regret in floats"],
+        (in_new_process(measure, build) for build in (moons, lattice, grid)),
+    )
 
 
 if __name__ == "__main__":

@@ -1,33 +1,26 @@
-"""Prints the tables of docs/performance.md: `python benchmarks/run.py`, or with `--quick` for small sizes."""
-
-import os
-
-# One core for every side. BLAS reads these when NumPy is first imported.
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+"""Prints the tables of docs/performance.md, in processor seconds on one core."""
 
 import argparse
 import math
-import multiprocessing
 import random
-import resource
 import statistics
 import sys
-import time
-from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from typing import NamedTuple
 
+import active_learning
 import baselines
 import mpmath
+from measuring import in_new_process, peak_megabytes, print_table, timed
 
 import rkhs_verify as rv
 
 DIGITS = 50
-RUNS = 3
+# Ours with its parameter times a factor, and the same kernel for the scripts.
 KERNELS = {
-    "Sinc(9/4)": (lambda: rv.Sinc("9/4"), baselines.sinc),
-    "Matern(3/2, 1)": (lambda: rv.Matern("3/2", 1), baselines.matern),
-    "Gaussian(1)": (lambda: rv.Gaussian(1), baselines.gaussian),
+    "Sinc(9/4)": (lambda factor: rv.Sinc(factor * Fraction(9, 4)), baselines.sinc),
+    "Matern(3/2, 1)": (lambda factor: rv.Matern("3/2", factor), baselines.matern),
+    "Gaussian(1)": (rv.Gaussian, baselines.gaussian),
 }
 
 
@@ -63,21 +56,15 @@ RACES = [
 ]
 
 
-def timed(function, *arguments):
-    start = time.process_time()
-    result = function(*arguments)
-    return result, time.process_time() - start
-
-
-def ours(work, points, values):
-    kernel = KERNELS[work.kernel][0]()
+def ours(work, points, values, factor=1):
+    kernel = KERNELS[work.kernel][0](factor)
     return rv.evaluate(rv.norm(rv.fit(kernel, points, values), kernel) ** 2, digits=DIGITS)
 
 
-def our_time(work, runs):
-    """The value on the first data, and the median time. Each run has new data, so nothing is cached."""
-    results = [timed(ours, work, *work.data(seed)) for seed in range(runs)]
-    return results[0][0], statistics.median(seconds for _, seconds in results)
+def warm_up(work):
+    """Imports are no part of the work. Another kernel on other data leaves nothing else to use again."""
+    small = work._replace(size=41)
+    ours(small, *small.data("warm"), factor=Fraction(11, 10))
 
 
 def correct_digits(number, truth):
@@ -86,76 +73,69 @@ def correct_digits(number, truth):
         return DIGITS if not error else max(0, min(DIGITS, math.floor(-mpmath.log10(error))))
 
 
-def warm_up():
-    """Imports are no part of the work."""
-    for kernel in KERNELS:
-        work = Work(kernel, Fraction(2), 41)
-        ours(work, *work.data("warm"))
-
-
-def against(ratio, target, judged):
-    if target is None:
-        return ""
-    return f"{target}×: {'met' if ratio >= target else '**missed**'}" if judged else f"{target}×"
-
-
-def race(work, rival, must, aim, judged):
-    value, seconds = our_time(work, RUNS)
-    profile, data = KERNELS[work.kernel][1], work.data(0)
+def heat(work, rival, seed):
+    """Both sides on the same data: our time, the rival's, and NumPy's correct digits."""
+    warm_up(work)
+    profile, data = KERNELS[work.kernel][1], work.data(seed)
+    value, seconds = timed(ours, work, *data)
     other, other_seconds = timed(rival, profile, *data, DIGITS)
     if correct_digits(other, value) < DIGITS - 2:
         sys.exit(f"The two sides disagree on {work}: {value.value} and {other}.")
+    return seconds, other_seconds, correct_digits(baselines.numpy_script(profile, *data), value)
+
+
+def against(ratio, target):
+    return "" if target is None else f"{target}×: {'met' if ratio >= target else '**missed**'}"
+
+
+def race(work, rival, must, aim, runs):
+    heats = [in_new_process(heat, work, rival, seed) for seed in range(runs)]
+    seconds, other_seconds, digits = map(statistics.median_low, zip(*heats, strict=True))
     ratio = other_seconds / seconds
     name = "Arb script" if rival is baselines.arb_script else "mpmath `lu_solve`"
     cells = [f"{seconds:.3f}", name, f"{other_seconds:.2f}", f"**{ratio:.1f}×**"]
-    digits = correct_digits(baselines.numpy_script(profile, *data), value)
-    return [work, *cells, against(ratio, must, judged), against(ratio, aim, judged), digits]
+    return [work, *cells, against(ratio, must), against(ratio, aim), digits]
 
 
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+def alone(work):
+    warm_up(work)
+    return timed(ours, work, *work.data(0))[1], peak_megabytes()
 
 
 def growth(work):
-    warm_up()
     larger = work._replace(size=10 * work.size)
-    before, after = our_time(work, RUNS)[1], our_time(larger, 1)[1]
-    exponent = math.log10(after / before)
-    return [larger, f"{before:.3f}", f"{after:.2f}", f"n^{exponent:.1f}", f"{peak_megabytes():.0f}"]
-
-
-def in_new_process(function, *arguments):
-    """So that the peak memory is that of this work alone."""
-    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def print_table(headings, rows):
-    print(f"| {' | '.join(headings)} |\n|{'---|' * len(headings)}", flush=True)
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
-    print()
+    (before, _), (after, peak) = in_new_process(alone, work), in_new_process(alone, larger)
+    return [larger, f"{before:.3f}", f"{after:.2f}", f"n^{math.log10(after / before):.1f}", f"{peak:.0f}"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="a quarter of each size; targets are not judged")
-    shrink = 4 if parser.parse_args().quick else 1
-
-    def sized(work):
-        return work._replace(size=work.size // shrink)
-
-    # These go first, since a new process starts with its parent's peak memory.
-    growths = [in_new_process(growth, sized(work)) for work in (SINC, MATERN)]
-    warm_up()
-    print_table(
-        ["Work", "Ours (s)", "Against", "Theirs (s)", "Ratio", "Must reach", "Aim", "NumPy's correct digits"],
-        (race(sized(work), *rest, judged=shrink == 1) for work, *rest in RACES),
-    )
-    print_table(
-        ["Work", "At a tenth of n (s)", "Time (s)", "Growth", "Peak memory (MB)"],
-        growths,
-    )
+    parser.add_argument("--only", choices=("ratios", "growth", "learning"), help="print one table")
+    parser.add_argument("--runs", type=int, default=3, help="runs behind each ratio (default 3)")
+    options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
+    if options.only in (None, "ratios"):
+        print_table(
+            [
+                "Work",
+                "Ours (s)",
+                "Against",
+                "Theirs (s)",
+                "Ratio",
+                "Must reach",
+                "Aim",
+                "NumPy's correct digits",
+            ],
+            (race(*row, options.runs) for row in RACES),
+        )
+    if options.only in (None, "growth"):
+        print_table(
+            ["Work", "At a tenth of n (s)", "Time (s)", "Growth", "Peak memory (MB)"],
+            map(growth, (SINC, MATERN)),
+        )
+    if options.only in (None, "learning"):
+        active_learning.main()
 
 
 if __name__ == "__main__":
