@@ -22,7 +22,8 @@ _MAX_FULL_DIMENSION = 80
 
 
 def _padded(points: Array, dim: int) -> Array:
-    return np.round(np.pad(points, ((0, 0), (0, dim - points.shape[1]))), _DECIMALS) + 0.0
+    padded: Array = np.round(np.pad(points, ((0, 0), (0, dim - points.shape[1]))), _DECIMALS)
+    return padded + 0.0
 
 
 def _grid(side: int, dim: int) -> Array:
@@ -39,7 +40,7 @@ def _with_centre(*shells: Array) -> Array:
 
 
 def _simplex(dim: int) -> Array:
-    corners = np.vstack([np.eye(dim), np.full((1, dim), (1 - math.sqrt(dim + 1)) / dim)])
+    corners: Array = np.vstack([np.eye(dim), np.full((1, dim), (1 - math.sqrt(dim + 1)) / dim)])
     corners -= corners.mean(axis=0)
     return corners / float(np.linalg.norm(corners[0]))
 
@@ -51,7 +52,8 @@ def _lattice_ball(basis: Array, count: int) -> Array:
     points = (_grid(2 * radius + 1, dim) - radius) @ basis
     norms = np.round((points**2).sum(axis=1), 9)
     order = np.argsort(norms, kind="stable")
-    return points[order[norms[order] < norms[order[count]]]]
+    shells: Array = points[order[norms[order] < norms[order[count]]]]
+    return shells
 
 
 def _sparse_ball(dim: int) -> Array:

@@ -105,7 +105,7 @@ class Pair(Setting):
         return not (term.free.isdisjoint(self.x) or term.free.isdisjoint(self.y))
 
     def is_intricate(self, term: Term) -> bool:
-        """Whether the term has a corner or a special function of a distance. Its normal form is then no use."""
+        """Whether it has a corner or a special function of a distance, so its normal form is no use."""
         for part in subterms(term):
             if part.op in _INTRICATE and self.is_mixed(part):
                 inner = [each for arg in part.args for each in subterms(arg)]

@@ -1,4 +1,4 @@
-"""Compactly supported profiles on the line whose spectrum touches 0, so that Pólya's criterion misses them."""
+"""Compactly supported profiles on the line whose spectrum touches 0. Pólya's criterion misses them."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def bohman(profile: Profile, dim: int | None, conditional: bool) -> Finding | No
 
 
 def spline(profile: Profile, dim: int | None, conditional: bool) -> Finding | None:
-    """Bochner: if only the derivative of order 2m − 1 jumps, the spectrum is (−1)^m Σ jump · cos(aω)/ω^(2m)."""
+    """Bochner: if only derivative 2m − 1 jumps, the spectrum is (−1)^m Σ jump · cos(aω)/ω^(2m)."""
     knots = [piece.low.rational for piece in profile.pieces]
     if not _on_the_line(profile, dim) or None in knots or not all(map(_is_polynomial, profile.pieces)):
         return None

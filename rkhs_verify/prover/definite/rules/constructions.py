@@ -54,7 +54,7 @@ def reflected(pair: Pair, term: Term) -> Proof | None:
 
 
 def exact_quotient(pair: Pair, term: Term) -> Proof | None:
-    """A quotient of entire functions that leaves no remainder, such as Dirichlet's kernel, is its quotient."""
+    """Entire functions that divide with no remainder, as in Dirichlet's kernel, give their quotient."""
     if term.op != "div" or term.total or not all(arg.total for arg in term.args):
         return None
     above, below = term.args

@@ -32,7 +32,7 @@ def tables(pair: Pair, setting: Setting, term: Term) -> dict[Term, Table] | None
     found: dict[Term, Table] = {}
     for coefficient, factors in monomials(form):
         for sign, pieces in _separated(pair, setting, factors):
-            sides: dict[tuple[bool, bool], Factors] = {}
+            sides: dict[tuple[bool, ...], Factors] = {}
             for base, exponent in pieces:
                 side = (not base.free.isdisjoint(pair.x), not base.free.isdisjoint(pair.y))
                 sides.setdefault(side, []).append((base, exponent))

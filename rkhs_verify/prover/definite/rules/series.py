@@ -49,7 +49,7 @@ def _floor(pair: Pair, term: Term) -> Floor | None:
     if sign is not None and (inner := _composed(pair, rest, sign)) and pair.defined(rest):
         return weight * inner[0], inner[1].then(sign * rest, _SERIES)
     proof = pair.psd(term)
-    return proof and (ZERO, proof)
+    return (ZERO, proof) if proof else None
 
 
 def _floors(pair: Pair, terms: list[Term]) -> list[Floor] | None:

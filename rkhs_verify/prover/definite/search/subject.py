@@ -160,7 +160,7 @@ class Subject:
             return [self.origin]
         ends = [end for end in (self.low, self.high) if end is not None]
         middle = [simple_number(float(sum(ends) / 2), 3)] if len(ends) == 2 else []
-        sizes = [1, 3, 10, *self.constants, 100, 10**4, 10**8]
+        sizes: list[int | Fraction] = [1, 3, 10, *self.constants, 100, 10**4, 10**8]
         places = [self.origin, *middle, *ends, *[Fraction(size) * sign for size in sizes for sign in (1, -1)]]
         return [place for place in dict.fromkeys(places) if self.holds(place)]
 

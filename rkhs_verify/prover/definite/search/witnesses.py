@@ -33,7 +33,7 @@ class Witness:
 
 
 def certified(subject: Subject, points: Points, weights: list[int] | None = None) -> Witness | None:
-    """The witness, if its form is certainly negative. Without weights, the points must be known to be indefinite."""
+    """The witness, if its form is certainly negative. Without weights, the points must be indefinite."""
     try:
         weights = weights or decisions.negative_direction(subject.gram(points))
         if not weights or not any(weights) or not subject.contains(points):
