@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -71,3 +72,15 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
     targets = [target for target in re.findall(r"\]\(([^)#]+)", prose) if "://" not in target]
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_each_finding_names_claims_that_are_shipped():
+    rows = re.findall(
+        r"^\| \d \|.*\| (.*) \| `(.*)` \|$", (ROOT / "docs/findings.md").read_text("utf-8"), re.M
+    )
+    assert len(rows) == 7
+    for claims, file in rows:
+        shipped = {
+            claim["name"] for claim in tomllib.loads((ROOT / "proofs" / file).read_text("utf-8"))["claim"]
+        }
+        assert set(re.findall(r"`([^`]+)`", claims)) <= shipped

@@ -28,7 +28,7 @@ class Cluster:
             import distributed
         except ImportError:
             raise InputError(
-                "--scheduler needs Dask, which is not installed. Run: pip install 'rkhs-verify[dask]'"
+                "--scheduler needs Dask, which is not installed. Run: pip install 'dask[distributed]'"
             ) from None
         self._fallback = fallback
         self._failure: str | None = None
