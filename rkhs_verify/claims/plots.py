@@ -11,6 +11,7 @@ from fractions import Fraction
 
 from rkhs_verify.claims.entries import PlotEntry
 from rkhs_verify.claims.outcomes import PlotOutcome
+from rkhs_verify.claims.plot_breaks import broken_steps
 from rkhs_verify.engines import precision
 from rkhs_verify.engines.enclosure import Enclosure
 from rkhs_verify.expressions.descriptions import Expr, constant, parameter
@@ -123,6 +124,8 @@ def _sampled(entry: PlotEntry, settings: Settings, positions: list[Term], discre
     work = functools.partial(_sample_rows, entry, dataclasses.replace(settings, spread=None))
     parts = [positions[start : start + _SAMPLES_PER_TASK] for start in range(0, len(x), _SAMPLES_PER_TASK)]
     rows = [row for part in (settings.spread or map)(work, parts) for row in part]
+    if not discrete and len(rows) > _FEW_SAMPLES:
+        _insert_breaks(entry, settings, x, positions, rows)
     columns = dict(zip(entry.curves, zip(*rows, strict=True), strict=True))
     reason = next(filter(None, (_failure(label, column) for label, column in columns.items())), None)
     points = [_floats(term, settings.engine) for term in _point_terms(entry)]
@@ -134,11 +137,38 @@ def _sampled(entry: PlotEntry, settings: Settings, positions: list[Term], discre
         warnings=[text for label, column in columns.items() for text in _doubts(label, column)],
         domain={entry.variable: _domain_text(entry, discrete)},
         x=x,
-        curves={label: [y if isinstance(y, float) else None for y in ys] for label, ys in columns.items()},
+        curves={label: list(map(_drawable, ys)) for label, ys in columns.items()},
         points=(points[0], points[1]) if points else None,
         discrete=discrete,
         certified=settings.engine == "arb",
     )
+
+
+def _insert_breaks(
+    entry: PlotEntry, settings: Settings, x: list[float], positions: list[Term], rows: list[list[Sample]]
+) -> None:
+    """Adds a sample to each step that holds a pole or a jump, with a gap for the curves that have it."""
+
+    def row_at(place: Fraction, curves: Mapping[str, Expr]) -> list[Sample]:
+        step, share = divmod(place, 1)
+        position = positions[step] + num(share) * (positions[step + 1] - positions[step])
+        return _sample_rows(dataclasses.replace(entry, curves=dict(curves)), settings, [position])[0]
+
+    def height(label: str, place: Fraction) -> float | None:
+        return _drawable(row_at(place, {label: entry.curves[label]})[0])
+
+    broken = [
+        broken_steps([_drawable(sample) for sample in column], functools.partial(height, label))
+        for label, column in zip(entry.curves, zip(*rows, strict=True), strict=True)
+    ]
+    for step in sorted(set().union(*broken), reverse=True):
+        row = zip(row_at(step + Fraction(1, 2), entry.curves), broken, strict=True)
+        rows.insert(step + 1, [Undefined("It breaks here.") if step in steps else y for y, steps in row])
+        x.insert(step + 1, x[step] / 2 + x[step + 1] / 2)
+
+
+def _drawable(sample: Sample) -> float | None:
+    return sample if isinstance(sample, float) else None
 
 
 def _domain_text(entry: PlotEntry, discrete: bool) -> str:

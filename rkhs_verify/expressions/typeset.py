@@ -142,7 +142,7 @@ class Typesetter:
         if kind == "call":
             return self._call(expr)
         if kind == "if":
-            return self._cases(expr), Level.SUM
+            return self._cases(expr), Level.RELATION
         if kind == "lambda":
             outer = dict(self.primes)
             head = self.target(data[0] if len(data) == 1 else data)
@@ -212,7 +212,7 @@ class Typesetter:
         return row(self.box(callee, Level.ATOM), fenced("(", inside, ")")), Level.ATOM
 
     def _cases(self, expr: Expr) -> Box:
-        rows = []
+        rows: list[list[Box]] = []
         while expr._kind == "if":
             condition, value, expr = expr._parts
             lead = token("text", "else if " if rows else "if ")
@@ -240,8 +240,9 @@ class Typesetter:
             ), Level.NOT
         if symbol == "^":
             base, exponent = self.box(parts[0], Level.ATOM), self.box(parts[1])
-            scripts = ("subsup", *base.parts) if base.kind == "sub" else ("sup", base)
-            return group(*scripts, exponent), Level.POWER
+            if base.kind == "sub":
+                return group("subsup", *base.parts, exponent), Level.POWER
+            return group("sup", base, exponent), Level.POWER
         if symbol in ("/", "//"):
             quotient = fraction(*map(self.box, parts))
             return (quotient, Level.POWER) if symbol == "/" else (fenced("⌊", quotient, "⌋"), Level.ATOM)
@@ -271,6 +272,8 @@ class Typesetter:
         first = parts[0]
         if first._kind == "operator" and first._data == "neg":
             boxes = [row(token("o", "−"), self.box(first._parts[0], Level.PRODUCT))]
+        elif first._kind == "constant" and isinstance(getattr(first._data, "rational", None), Fraction):
+            boxes = [self.box(first)]
         else:
             boxes = [self.box(first, Level.PRODUCT)]
         for part in parts[1:]:

@@ -171,7 +171,7 @@ def latex_text(text: str) -> str:
     """Text that no LaTeX renderer reads as commands. They differ on escapes inside `\\text`."""
 
     def piece(match: re.Match[str]) -> str:
-        special = {"\\": r"\backslash ", "^": r"\hat{}", "~": r"\sim "}
+        special = {"\\": r"\backslash ", "^": r"{}^{\wedge}", "~": r"\sim "}
         return rf"\text{{{match[0]}}}" if match[1] else special.get(match[0], "\\" + match[0])
 
     return re.sub(r"([^\\{}$%#&_^~]+)|.", piece, text, flags=re.DOTALL)

@@ -38,8 +38,8 @@ def plot(
     """Draws on `ax`, or on a new pyplot figure, and returns the axes.
 
     `curves` is a description, or a dictionary of them by label, with a `domain` such as `{x: "[0, 1]"}`.
-    They are drawn from certified samples, with a gap where one is undefined. `points` marks a list of x
-    against a list of y. `curves` may instead be a plot entry of `check`, or a refuted `psd(k)`.
+    They are drawn from certified samples, with a gap where one is undefined or jumps. `points` marks a list
+    of x against a list of y. `curves` may instead be a plot entry of `check`, or a refuted `psd(k)`.
     """
     if not isinstance(timeout, numbers.Real) or math.isnan(timeout) or timeout <= 0:
         raise InputError(f"timeout is {timeout!r}, but must be a positive number of seconds.")

@@ -26,6 +26,7 @@ _MARKERS = "osD^v"
 _POSITIVE, _NEGATIVE = "#1f6fb2", "#c2410c"
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 _MOST_LABELS, _LONGEST_LABEL = 30, 60
+_BESIDE_A_GAP = 3
 # Matplotlib's tick arithmetic overflows near the largest float.
 _LARGEST = 1e300
 _drawn: WeakSet[Artist] = WeakSet()
@@ -52,9 +53,23 @@ def draw_curves(outcome: PlotOutcome, ax: Axes) -> None:
         # The axis spans the whole domain, so that a gap at an end shows.
         ax.update_datalim([(outcome.x[0], 0), (outcome.x[-1], 0)], updatey=False)
         ax.autoscale_view()
+    if len(ax.lines) == len(outcome.curves) and not outcome.discrete and ax.get_autoscaley_on():
+        _crop_poles(outcome, ax)
     variable = GREEK.get(outcome.entry.variable, outcome.entry.variable)
     ax.set_xlabel(_label(variable) + ("" if outcome.certified else "  (uncertified values)"), **_LITERAL)
     _legend(ax)
+
+
+def _crop_poles(outcome: PlotOutcome, ax: Axes) -> None:
+    """Lets the samples beside a gap run off the axes, if they would flatten everything else."""
+    calm = list(outcome.points[1]) if outcome.points else []
+    for samples in outcome.curves.values():
+        drawn = {i: y for i, y in enumerate(samples) if y is not None and abs(y) <= _LARGEST}
+        inner = [i for i in drawn if None not in samples[max(i - _BESIDE_A_GAP, 0) : i + _BESIDE_A_GAP + 1]]
+        calm += [drawn[i] for i in inner or drawn]
+    bottom, top = ax.get_ylim()
+    if calm and 0 < (spread := max(calm) - min(calm)) < (top - bottom) / 4:
+        ax.set_ylim(max(bottom, min(calm) - spread / 4), min(top, max(calm) + spread / 4), auto=None)
 
 
 def draw_title(title: str, ax: Axes) -> None:
@@ -129,12 +144,12 @@ def draw_witness(witness: PlacedWitness, ax: Axes) -> None:
             ax.vlines(x, 0, y, colors=colour)
     if len(places) <= _MOST_LABELS and max(map(len, witness.labels)) <= 8:
         for place, weight, label in zip(places, weights, witness.labels, strict=True):
-            offset = (0, 12 if planar or weight > 0 else -12)
+            offset = (0, 15 if planar else math.copysign(12, weight))
             centred: dict[str, Any] = {"ha": "center", "va": "center", "textcoords": "offset points"}
             ax.annotate(label.replace("-", "−"), place, xytext=offset, **centred, **_LITERAL)
     if planar:
         # An equal aspect trims margins away, so the room for labels has to count as data.
-        room = 0.12 * max(max(along) - min(along) for along in zip(*places, strict=True))
+        room = 0.15 * max(max(along) - min(along) for along in zip(*places, strict=True))
         ax.update_datalim([(x + shift, y + shift) for x, y in places for shift in (-room, room)])
         ax.set_aspect("equal", adjustable="datalim")
     else:

@@ -202,7 +202,7 @@ def _fill_plot(card: Card, outcome: PlotOutcome) -> None:
 
         card.image = figures.image_address(functools.partial(drawing.draw_curves, outcome))
         card.caption = f"Drawn from {len(outcome.x)} {'' if outcome.certified else 'un'}certified samples."
-        card.caption += " A gap is where a curve has no value." * (None in heights)
+        card.caption += " A gap is where a curve has no value, or jumps." * (None in heights)
 
 
 def _numbers(label: str, value: Any) -> Fact:
