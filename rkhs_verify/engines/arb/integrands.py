@@ -22,7 +22,8 @@ _MEROMORPHIC: dict[str, Callable[..., acb]] = {
     "mul": lambda *factors: reduce(operator.mul, factors),
     "div": operator.truediv,
     "nonneg": operator.pos,
-} | {name: getattr(acb, name) for name in ("sin", "cos", "exp", "sinh", "cosh", "tanh", "erf", "sinc")}
+    **{name: getattr(acb, name) for name in ("sin", "cos", "exp", "sinh", "cosh", "tanh", "erf", "sinc")},
+}
 
 
 def holomorphic(evaluator: Evaluator, function: Term) -> Callable[[acb, bool], acb]:

@@ -19,6 +19,7 @@ _RULE = GaussLegendre(mp)
 _MAX_INTERVALS = 1000
 _MAX_MARKS = 24
 _SLACK_BITS = 12
+_WINDOW = 2**-10
 
 
 @Approximator.operation("integral")
@@ -72,7 +73,10 @@ def _tail(function: Integrand, mark: mpf, tolerance: mpf, term: Term) -> list[tu
     stops = [mp.zero]
     while len(stops) < 2 or any(abs(stretched(stops[-1] + k / mp.pi)) > tolerance for k in range(3)):
         stops.append(2 * stops[-1] + 1)
-        if stops[-1] > 32 * mp.prec:
+        # A wave that the rules cannot follow across so short a window would take too many intervals.
+        coarse, fine = (_gauss(stretched, stops[-2], stops[-2] + _WINDOW, extra) for extra in (0, 1))
+        too_fast = abs(coarse - fine) > max(tolerance, mp.ldexp(abs(fine), -mp.prec // 2))
+        if too_fast or stops[-1] > 32 * mp.prec:
             raise _no_convergence(term)
     return [(stretched, *interval) for interval in itertools.pairwise(stops)]
 

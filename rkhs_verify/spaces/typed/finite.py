@@ -54,7 +54,7 @@ def finite_rank_space(kernel: Kernel) -> Span:
         itertools.product(values[: 10 if kernel.dim < 3 else 3], repeat=min(kernel.dim, 5)),
         key=lambda p: sum(map(values.index, p)),
     )
-    features = []
+    features: list[Term] = []
     with scope.oracle().ranging(variables, kernel.low, kernel.high):
         residual = normal(body)
         for pivot in pivots if body.total and kernel.dim <= 5 else []:

@@ -51,10 +51,8 @@ def _open_form(piece: Piece[tuple[Analytic, Analytic]]) -> Term:
         return numerical(piece.holding(integrand))
     # A wave that falls like a power has no usable tail bound, so beyond the poles its contour is turned.
     turn = ascending([start, *[mode.centre.real for mode, _ in product]])[-1 if side > 0 else 0] + side
-    near_part, far_part = (
-        Piece(*(start, turn)[::side], integrand),
-        Piece(*(turn, None)[::side], product - waves),
-    )
+    near_part = Piece(start, turn, integrand) if side > 0 else Piece(turn, start, integrand)
+    far_part = Piece(turn, None, product - waves) if side > 0 else Piece(None, turn, product - waves)
     return numerical(near_part) + mixture_integral(far_part) + side * _turned(waves, turn)
 
 

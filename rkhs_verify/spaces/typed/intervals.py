@@ -47,7 +47,11 @@ def as_end(bound: Term) -> End:
 
 def ascending(points: Sequence[Form]) -> list[Form]:
     """The points in order. Neighbours may coincide on a part of the domain."""
-    return sorted(dict.fromkeys(points), key=functools.cmp_to_key(lambda a, b: -1 if at_most(a, b) else 1))
+
+    def order(first: Form, second: Form) -> int:
+        return -1 if at_most(first, second) else 1
+
+    return sorted(dict.fromkeys(points), key=functools.cmp_to_key(order))
 
 
 def overlaps(first: Sequence[Piece[T]], second: Sequence[Piece[U]]) -> Iterator[Piece[tuple[T, U]]]:
