@@ -49,7 +49,7 @@ def _closed_in(index: int, heights: Sequence[float | None], height: Height) -> F
     runs = itertools.groupby(nearby, key=lambda i: heights[i] is None)
     run = next(members for _, group in runs if index in (members := list(group)))
     window = [(Fraction(i), y) for i in run if (y := heights[i]) is not None]
-    first_rise = _rise(window)
+    greatest = _rise(window)
     for _ in range(_HALVINGS):
         for (left, _), (right, _) in itertools.pairwise(window[:]):
             middle = (left + right) / 2
@@ -57,7 +57,8 @@ def _closed_in(index: int, heights: Sequence[float | None], height: Height) -> F
                 return middle
             window.append((middle, y))
         window = _steepest(sorted(window), _WINDOW)
-        if _rise(window) <= _SETTLED * first_rise:
+        greatest = max(greatest, _rise(window))
+        if _rise(window) <= _SETTLED * greatest:
             return None
     return _steepest(window, 2)[0][0]
 

@@ -25,7 +25,7 @@ _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^v"
 _POSITIVE, _NEGATIVE = "#1f6fb2", "#c2410c"
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-_MOST_LABELS, _LONGEST_LABEL = 30, 60
+_MOST_LABELS, _LONGEST_LABEL, _TITLE_WIDTH = 30, 60, 66
 _BESIDE_A_GAP = 3
 # Matplotlib's tick arithmetic overflows near the largest float.
 _LARGEST = 1e300
@@ -73,7 +73,7 @@ def _crop_poles(outcome: PlotOutcome, ax: Axes) -> None:
 
 
 def draw_title(title: str, ax: Axes) -> None:
-    ax.set_title(textwrap.fill(plain(title), _LONGEST_LABEL, max_lines=3), **_LITERAL)
+    ax.set_title(textwrap.fill(plain(title), _TITLE_WIDTH, max_lines=3), **_LITERAL)
 
 
 def _isolated(heights: Sequence[float]) -> list[int]:
