@@ -40,7 +40,16 @@ def _is_literal(value: Value) -> bool:
 
 
 def kernels_in(records: tuple[object, ...]) -> dict[Term, Kernel]:
-    return {entry.term: entry.kernel for entry in records if isinstance(entry, KernelInUse)}
+    """The kernel of each term, unless kernels that differ in what a term leaves out share it."""
+    used = [entry for entry in records if isinstance(entry, KernelInUse)]
+    kernels = {entry.term: entry.kernel for entry in used}
+    shared = {entry.term for entry in used if _unwritten(entry.kernel) != _unwritten(kernels[entry.term])}
+    return {term: kernel for term, kernel in kernels.items() if term not in shared}
+
+
+def _unwritten(kernel: Kernel) -> tuple[object, ...]:
+    """Its domain, and which of its parts are PSD, which may be so in one branch of a formula only."""
+    return kernel.low, kernel.high, kernel.theorem, *map(_unwritten, getattr(kernel, "kernels", ()))
 
 
 @dataclass

@@ -95,9 +95,9 @@ class Entries:
             return diagonal * self.rewriter.algebra.normal(as_term(size))
         if len(word) == 1 and word[0].kind == "projector":
             matrix = word[0].of
-            return self.rewriter.atom(
-                frozenset(frozenset(each.items()) for each in (matrix, transposed(matrix)))
-            )
+            sides = frozenset(frozenset(each.items()) for each in (matrix, transposed(matrix)))
+            # A multiple of the identity has no letter to tell its size.
+            return self.rewriter.atom((sides, size if () in matrix else None))
         atom = self.rewriter.atom(
             ("trace", min(order(side) for turn in turns for side in (turn, flip(turn))))
         )

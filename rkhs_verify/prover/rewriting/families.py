@@ -35,7 +35,7 @@ def families(rewriter: Rewriter) -> Iterator[tuple[str, Gram]]:
     functions = _functions(rewriter, [word for word, size in words if size == 1])
     kernels = [each.kernel for each in functions if isinstance(each, Expansion | AnyMember)]
     metrics = [term.args[2] for term in rewriter.member_terms if term.op == "member_inner"]
-    kernels += [rewriter.knowledge.kernels[metric] for metric in metrics if metric is not ABSENT]
+    kernels += [kernel for metric in metrics if (kernel := rewriter.knowledge.kernels.get(metric))]
     spaces: dict[object, Space] = {L2: L2} if ABSENT in metrics else {}
     spaces |= {(L2 if has_l2_metric(k) else k.formula): L2 if has_l2_metric(k) else k for k in kernels}
     for space in spaces.values():
@@ -111,7 +111,7 @@ def _functions(rewriter: Rewriter, words: list[Word]) -> list[Function]:
             function = knowledge.function(side) if side.op == "lambda" else knowledge.member(side)
             found[function] = function
         if term.op == "member_value":
-            own = knowledge.kernels[term.args[1]]
+            own = knowledge.kernels[term.args[0]]
             for kernel in (own, *knowledge.kernels.values()):
                 if kernel is own or (kernel.name == "Sinc" and included(own, kernel)):
                     expand(kernel, arrays.stack([point_of(term.args[2:])]), ())

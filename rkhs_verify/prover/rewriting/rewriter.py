@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any
 
 from rkhs_verify.engines.exact import remove_singularities
 from rkhs_verify.expressions import scope
@@ -19,6 +21,18 @@ from rkhs_verify.prover.rewriting.rules import RULES
 from rkhs_verify.prover.unknowns import is_plain
 
 
+class _BranchAlgebra(Algebra):
+    """Keeps no fact from inside a branch, whose points and kernels are valid only where it is taken."""
+
+    def __init__(self, rewriter: Rewriter) -> None:
+        super().__init__(rewriter.signs, rewriter.scalar)
+        self.rewriter = rewriter
+
+    def normal(self, term: Term) -> Form:
+        with self.rewriter.forgetting() if term.op == "where" else nullcontext():
+            return super().normal(term)
+
+
 class Rewriter:
     """Normal forms on the domain of the current oracle. They are valid where `obligations` all hold.
 
@@ -27,7 +41,7 @@ class Rewriter:
 
     def __init__(self, kernels: Mapping[Term, Kernel], assumptions: Sequence[Term], largest: int) -> None:
         self.signs = scope.oracle().signs
-        self.algebra = Algebra(self.signs, self._scalar)
+        self.algebra = _BranchAlgebra(self)
         self.knowledge = Knowledge(self.algebra, kernels, assumptions)
         self.alphabet = Alphabet(self.knowledge)
         self.entries = Entries(self, largest)
@@ -37,10 +51,22 @@ class Rewriter:
         self.member_terms: dict[Term, None] = {}
         self.facts: dict[Form, str] = {}
         """Forms that are ≥ 0, and what each is."""
-        self.positive: set[Form] = set()
+        self.positive: dict[Form, None] = {}
         self.theorems: dict[str, None] = {}
         self._matrices: dict[Term, Polynomial] = {}
         self._reduced: dict[Word, Polynomial] = {}
+
+    @contextmanager
+    def forgetting(self) -> Iterator[None]:
+        """Drops the facts and vectors that are noted inside."""
+        notes: list[dict[Any, Any]] = [self.facts, self.positive, self.member_terms, self.entries.words]
+        sizes = list(map(len, notes))
+        try:
+            yield
+        finally:
+            for each, size in zip(notes, sizes, strict=True):
+                while len(each) > size:
+                    each.popitem()
 
     def require(self, term: Term) -> None:
         self.required[obligation(term, self.obligations)] = None
@@ -57,7 +83,7 @@ class Rewriter:
             self.atoms[key] = fresh(f"q{len(self.atoms) + 1}")
         return self.algebra.normal(self.atoms[key])
 
-    def _scalar(self, term: Term) -> Form | None:
+    def scalar(self, term: Term) -> Form | None:
         op, args = term.op, term.args
         if op == "matmul":
             return self.entries.trace(self.product(transposed(self.matrix(args[0])), self.matrix(args[1])), 1)
@@ -90,7 +116,7 @@ class Rewriter:
         if self.knowledge.is_psd(matrix):
             self.facts[value] = f"{name} of a PSD matrix"
             if self.knowledge.is_onto(matrix):
-                self.positive.add(value)
+                self.positive[value] = None
 
     def _row(self, entry: Term) -> Polynomial:
         array = entry.args[0]
