@@ -22,8 +22,7 @@ _MAX_FULL_DIMENSION = 80
 
 
 def _padded(points: Array, dim: int) -> Array:
-    padded: Array = np.round(np.pad(points, ((0, 0), (0, dim - points.shape[1]))), _DECIMALS)
-    return padded + 0.0
+    return np.pad(points, ((0, 0), (0, dim - points.shape[1]))).round(_DECIMALS) + 0.0
 
 
 def _grid(side: int, dim: int) -> Array:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from rkhs_verify.expressions import binding, limits
 from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
 from rkhs_verify.expressions.term_text import brief
-from rkhs_verify.expressions.terms import ONE, ZERO, Term, subterms, variable
+from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, ZERO, Term, subterms, variable
 from rkhs_verify.prover.definite.samples import GramSamples
 from rkhs_verify.prover.definite.setting import Setting, setting_of
 from rkhs_verify.prover.region import Region, Span
@@ -63,6 +64,13 @@ class Pair(Setting):
         self._grams = GramSamples(self.parameters.samples, self.x, self.y, low, high)
         self._known: dict[tuple[Goal, Term], Proof | None] = {}
         self._depth = 0
+
+    @cached_property
+    def whole_space(self) -> Pair:
+        """The same points, with no bounds."""
+        if (self.low, self.high) == (MINUS_INFINITY, INFINITY):
+            return self
+        return Pair(self.parameters.region, self.dim, MINUS_INFINITY, INFINITY, self._rules)
 
     def psd(self, term: Term) -> Proof | None:
         return self.prove("psd", term)

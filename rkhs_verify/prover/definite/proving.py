@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rkhs_verify.expressions import binding
+from rkhs_verify.expressions import binding, scalars
 from rkhs_verify.expressions.scope import Definiteness
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ZERO, Term
 from rkhs_verify.kernels.base import Kernel, Multiple, Product, Sum
@@ -15,6 +15,7 @@ from rkhs_verify.prover.definite.rules import (
     constructions,
     distances,
     expansion,
+    mixtures,
     ordered,
     series,
 )
@@ -42,7 +43,10 @@ RULES: dict[Goal, tuple[Rule, ...]] = {
         constructions.reflected,
         constructions.series_remainder,
         constructions.exact_quotient,
+        mixtures.mean_slope,
+        mixtures.difference_of_powers,
         constructions.varying_scale,
+        constructions.bounded_variogram,
         closure.rewritten,
     ),
     "cnd": (
@@ -53,6 +57,8 @@ RULES: dict[Goal, tuple[Rule, ...]] = {
         conditional.sum_of_parts,
         conditional.fraction,
         conditional.chi_squared,
+        conditional.larger_modulus,
+        constructions.even_part,
         series.negated_series,
         distances.variogram,
         conditional.rewritten,
@@ -69,11 +75,20 @@ def prove_psd(kernel: Kernel, region: Region) -> Definiteness:
         return by_parts
     for low, high in _domains(kernel, region):
         pair = Pair(region, kernel.dim, low, high, RULES)
-        if proof := pair.psd(binding.apply(kernel.formula, *pair.x, *pair.y)):
+        if proof := pair.psd(_unguarded(pair, binding.apply(kernel.formula, *pair.x, *pair.y))):
             strict = len(proof.axes) == kernel.dim
             verdict = f"So {kernel} is {'strictly positive definite' if strict else 'PSD'}."
             return Definiteness(True, (*proof.steps, verdict), strict)
     return Definiteness(None, (f"No rule of proof shows that {kernel} is PSD.",))
+
+
+def _unguarded(pair: Pair, term: Term) -> Term:
+    """The same term without the side conditions that hold everywhere, such as those of a list's entries."""
+    if term.op == "guard" and pair.defined(term):
+        return _unguarded(pair, term.args[1])
+    if term.total or term.shape or term.op not in ("add", "mul", "div", "pow", *scalars.FUNCTIONS):
+        return term
+    return binding.rebuild(term, [_unguarded(pair, arg) for arg in term.args])
 
 
 def _by_parts(kernel: Kernel, region: Region) -> Definiteness | None:

@@ -111,6 +111,15 @@ def chi_squared(pair: Pair, term: Term) -> Proof | None:
     return Proof().then(term, f"is a multiple of the χ² distance (a − b)²/(a + b), so it is {_CND}")
 
 
+def larger_modulus(pair: Pair, term: Term) -> Proof | None:
+    """max(|a|, |b|) is (|a + b| + |a − b|)/2, so the plane's maximum norm is a sum of two distances."""
+    if term.op != "max" or [arg.op for arg in term.args] != ["abs", "abs"]:
+        return None
+    a, b = (arg.args[0] for arg in term.args)
+    proof = pair.cnd(scalars.function("abs", a + b) + scalars.function("abs", a - b))
+    return proof and proof.then(term, f"is half of that, so it is {_CND}")
+
+
 def rewritten(pair: Pair, term: Term) -> Proof | None:
     other = normal_spelling(pair, term)
     return None if other is None else pair.cnd(other)
@@ -145,13 +154,23 @@ def _divisible(pair: Pair, term: Term, side: int) -> Proof | None:
         return proof
     if side > 0:
         return _divisible_above(pair, term)
-    if term.op == "cosh" and (proof := _nonnegative_cnd(pair, term.args[0] ** 2)):
-        return proof.then(term, "is a product of factors 1 + cψ with c > 0, by Euler's product for cosh")
+    if (angle := _cosh_angle(pair, term)) is not None and (proof := _nonnegative_cnd(pair, angle**2)):
+        return proof.then(term, "is a multiple of a product of factors 1 + cψ with c > 0 (Euler's product)")
     if (proof := pair.cnd(term)) and pair.positive(term, hard=True):
         return proof.then(
             term, f"is positive and {_CND}, so its negative powers are PSD (Schoenberg's theorem)"
         )
     return None
+
+
+def _cosh_angle(pair: Pair, term: Term) -> Term | None:
+    """The u for which the term is a cosh(u) + b with −a < b ≤ a. Its zeros in u are then all imaginary."""
+    moving = [part for part in parts.summands(pair, term) if not pair.is_fixed(part)]
+    if len(moving) != 1:
+        return None
+    a, wave = parts.weighted(pair, moving[0])
+    b = scalars.add(*filter(pair.is_fixed, parts.summands(pair, term)))
+    return wave.args[0] if wave.op == "cosh" and pair.positive(a + b) and pair.nonnegative(a - b) else None
 
 
 def _divisible_above(pair: Pair, term: Term) -> Proof | None:

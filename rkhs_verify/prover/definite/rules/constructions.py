@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 
 from rkhs_verify.expressions import binding, scalars
-from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, Term, subterms
+from rkhs_verify.expressions.terms import ONE, ZERO, Term
 from rkhs_verify.prover.definite.pairs import Pair, Proof, joined
 from rkhs_verify.prover.definite.rules import parts
 from rkhs_verify.prover.definite.rules.expansion import embedding, finite_features, separable_table
+from rkhs_verify.prover.definite.rules.mixtures import is_entire, seldom_zero
 from rkhs_verify.prover.definite.setting import continuous
 
-_ENTIRE = frozenset({"var", "add", "mul", "pow", "sin", "cos", "exp", "sinh", "cosh"})
 _DEGREES = {"exp": (0, 1, 2, 3, 4), "cosh": (0, 2, 4), "sinh": (1, 3, 5)}
 
 
@@ -36,40 +37,59 @@ def conditioned(pair: Pair, term: Term) -> Proof | None:
     return None
 
 
-def reflected(pair: Pair, term: Term) -> Proof | None:
-    """If k(−x, −y) = k(x, y), then k(x, y) ± k(x, −y) is the kernel of the even or the odd parts."""
+def _reflections(pair: Pair, term: Term) -> Iterator[tuple[Term, int]]:
+    """Each k and sign such that the term is k(x, y) ± k(x, −y), and k(−x, −y) = k(x, y) everywhere."""
     summands = parts.summands(pair, term)
-    if len(summands) != 2 or (pair.low, pair.high) != (MINUS_INFINITY, INFINITY) or not pair.defined(term):
-        return None
+    if len(summands) != 2 or not all(map(pair.is_mixed, summands)) or not pair.defined(term):
+        return
     for kernel, other in (summands, summands[::-1]):
         mirror = binding.substitute(kernel, {y: -y for y in pair.y})
         both = binding.substitute(mirror, {x: -x for x in pair.x})
-        matches = pair.zero(kernel - both) and any(pair.zero(other + sign * mirror) for sign in (1, -1))
+        for sign in (1, -1):
+            if pair.zero(other - sign * mirror) and pair.whole_space.zero(kernel - both):
+                yield kernel, sign
+
+
+def reflected(pair: Pair, term: Term) -> Proof | None:
+    """If k(−x, −y) = k(x, y), then k(x, y) ± k(x, −y) is the kernel of the even or the odd parts."""
+    for kernel, sign in _reflections(pair, term):
         # The odd parts have weights that sum to 0, so there k need only be conditionally PSD.
-        if matches and (
-            proof := pair.psd(kernel) or (pair.cnd(-kernel) if pair.zero(other + mirror) else None)
-        ):
+        if proof := pair.whole_space.psd(kernel) or (pair.whole_space.cnd(-kernel) if sign < 0 else None):
             return Proof(proof.steps).then(term, "is k(x, y) ± k(x, −y) for this even kernel k, so it is PSD")
     return None
 
 
+def even_part(pair: Pair, term: Term) -> Proof | None:
+    """Weights that sum to 0 still do with their mirror images, so ψ(x, y) + ψ(x, −y) is CND if ψ is."""
+    for kernel, sign in _reflections(pair, term):
+        if sign > 0 and (proof := pair.whole_space.cnd(kernel)):
+            reason = "is ψ(x, y) + ψ(x, −y) for this even kernel ψ, so it is conditionally negative definite"
+            return Proof(proof.steps).then(term, reason)
+    return None
+
+
+def bounded_variogram(pair: Pair, term: Term) -> Proof | None:
+    """If k(x − y) ≥ 0 and −k is CND on the whole space, k is its mean, which is ≥ 0, plus a PSD kernel."""
+    if pair.whole_space is not pair or len(parts.summands(pair, term)) < 2 or not pair.defined(term):
+        return None
+    shift = {**{x: x - y for x, y in zip(pair.x, pair.y, strict=True)}, **dict.fromkeys(pair.y, ZERO)}
+    if not pair.zero(term - binding.substitute(term, shift)) or not (proof := pair.cnd(-term)):
+        return None
+    gaps = binding.substitute(term, dict.fromkeys(pair.y, ZERO))
+    if not pair.nonnegative(gaps, hard=True):
+        return None
+    return Proof(proof.steps).then(term, "is ≥ 0, and a constant minus a stationary variogram, so it is PSD")
+
+
 def exact_quotient(pair: Pair, term: Term) -> Proof | None:
     """Entire functions that divide with no remainder, as in Dirichlet's kernel, give their quotient."""
-    if term.op != "div" or term.total or not all(arg.total for arg in term.args):
+    if term.op != "div" or term.total:
         return None
     above, below = term.args
-    entire = all(
-        part.op in _ENTIRE for part in subterms(term) if part is not term and not pair.is_fixed(part)
-    )
-    # An entire divisor that is not 0 throughout is 0 only on a thin set.
-    if not (entire and continuous(term, pair.variables) and below.free <= pair.variables):
-        return None
-    if any(
-        part.op == "pow" and part.args[1].rational not in range(99) for part in subterms(term) if part.free
-    ):
+    if not (is_entire(pair, above) and seldom_zero(pair, below)):
         return None
     quotient = (pair.normal(above) / pair.normal(below)).term()
-    if not (pair.samples.signs(below) - {0} and quotient.total and continuous(quotient, pair.variables)):
+    if not (quotient.total and continuous(quotient, pair.variables)):
         return None
     proof = pair.psd(quotient)
     return proof and proof.then(term, "is the same kernel, by exact division")

@@ -1,0 +1,106 @@
+"""Integrals of PSD kernels. Where one is written as a quotient that is 0/0, the integral is its limit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import permutations
+
+from rkhs_verify.expressions.terms import ONE, ZERO, Term, subterms
+from rkhs_verify.prover.definite.pairs import Pair, Proof, joined
+from rkhs_verify.prover.definite.rules import parts
+from rkhs_verify.prover.definite.setting import continuous, ratio
+
+Hypothesis = Callable[[], Proof | None]
+_ENTIRE = frozenset({"var", "add", "mul", "pow", "sin", "cos", "exp", "sinh", "cosh"})
+_MAX_DEGREE = 99
+
+
+def is_entire(pair: Pair, term: Term) -> bool:
+    """Whether the form shows that the term is an entire function of x and y."""
+    return term.total and all(
+        part.op in _ENTIRE and (part.op != "pow" or part.args[1].rational in range(_MAX_DEGREE))
+        for part in subterms(term)
+        if not pair.is_fixed(part)
+    )
+
+
+def seldom_zero(pair: Pair, term: Term) -> bool:
+    """An entire function that is not 0 throughout is 0 only on a thin set."""
+    return term.free <= pair.variables and is_entire(pair, term) and bool(pair.samples.signs(term) - {0})
+
+
+def mean_slope(pair: Pair, term: Term) -> Proof | None:
+    """(f(a) − f(b))/(a − b) is the mean of f' between a and b, so it is PSD if f' is PSD all the way."""
+    if term.op != "div" or not all(map(pair.defined, term.args)) or not continuous(term, pair.variables):
+        return None
+    above, below = term.args
+    if not (pair.nonzero(below) or seldom_zero(pair, below)):
+        return None
+    for name, rise, run, hypothesis in _slopes(pair, above):
+        top, bottom = (
+            ratio(pair, pair.normal(ours), pair.normal(theirs), pair.variables)
+            for ours, theirs in ((above, rise), (below, run))
+        )
+        if top is None or bottom is None or not pair.nonzero(bottom) or not pair.nonnegative(top / bottom):
+            continue
+        if proof := hypothesis():
+            return Proof(proof.steps).then(term, f"is a multiple of {name}, a mixture of PSD kernels")
+    return None
+
+
+def _slopes(pair: Pair, above: Term) -> Iterator[tuple[str, Term, Term, Hypothesis]]:
+    """For each function f(u) in a numerator: a name, a rise, its run, and what makes their quotient PSD."""
+    for summand in parts.summands(pair, above):
+        f = parts.weighted(pair, summand)[1]
+        if pair.is_fixed(f) or not f.args or not pair.defined(f):
+            continue
+        u = f.args[0]
+        if not pair.is_mixed(f):
+            if u.free.isdisjoint(pair.y) and _is_operator_monotone(pair, f):
+                name = "the divided difference of an operator monotone function (Löwner's theorem)"
+                yield name, f - pair.swapped(f), u - pair.swapped(u), Proof
+        elif f.op == "exp":
+            yield "(exp(u) − 1)/u = ∫ exp(tu) dt", f - ONE, u, partial(pair.cnd, -u)
+        elif f.op == "sinh":
+            yield "sinh(u)/u = ∫ cosh(tu) dt", f, u, partial(_cosh_is_psd, pair, u)
+        elif f.op == "log":
+            yield "log(u)/(u − 1) = ∫ dt/(1 − t + tu)", f, u - ONE, partial(pair.cnd, u)
+
+
+def _cosh_is_psd(pair: Pair, u: Term) -> Proof | None:
+    """That cosh(tu) is PSD for every t: u is PSD, or it is g(x) + g(y)."""
+    return pair.psd(u) or (pair.cnd(u) and pair.cnd(-u))
+
+
+def _is_operator_monotone(pair: Pair, f: Term) -> bool:
+    """log u, and u^a for 0 ≤ a ≤ 1, of some u > 0."""
+    power = (f.args[0], ZERO) if f.op == "log" else parts.as_power(f)
+    if power is None or not pair.is_fixed(power[1]) or power[0] is not f.args[0]:
+        return False
+    return pair.positive(power[0]) and pair.nonnegative(power[1]) and pair.nonnegative(1 - power[1])
+
+
+def difference_of_powers(pair: Pair, term: Term) -> Proof | None:
+    """a^p − b^p mixes exp(−ta)(exp(t(a − b)) − 1) over t > 0, for 0 < p ≤ 1 and a, b ≥ 0.
+
+    So it is PSD if a is CND and a − b is PSD. Bifractional Brownian motion has this form.
+    """
+    summands = parts.summands(pair, term)
+    if len(summands) != 2 or not pair.defined(term):
+        return None
+    for (weight, first), (other, second) in permutations(parts.weighted(pair, each) for each in summands):
+        if not (pair.nonnegative(weight) and pair.zero(weight + other)):
+            continue
+        (a, p), (base, exponent) = (parts.as_power(each) or (each, ONE) for each in (first, second))
+        if p is ONE or not (pair.is_fixed(p) and pair.positive(p) and pair.nonnegative(1 - p)):
+            continue
+        b = base ** pair.simple(exponent / p)
+        if not all(map(pair.nonnegative, (a, base, b))):
+            continue
+        if (outer := pair.cnd(a)) and (gap := pair.psd(a - b)):
+            reason = (
+                "is a^p − b^p for these a and a − b, a mixture of exp(−ta)(exp(t(a − b)) − 1), so it is PSD"
+            )
+            return Proof(joined([outer, gap]).steps).then(term, reason)
+    return None

@@ -1,0 +1,70 @@
+"""The rules of proof and the search never both succeed."""
+
+import random
+
+import pytest
+
+from rkhs_verify.prover.definite import prove_psd, refute_psd
+from rkhs_verify.prover.definite.search import stages
+from rkhs_verify.prover.region import Region
+
+ATOMS = (
+    "x*y",
+    "(x + y)",
+    "min(x, y)",
+    "max(x, y)",
+    "abs(x - y)",
+    "(x - y)^2",
+    "cos(x - y)",
+    "sinc(x - y)",
+    "exp(-abs(x - y))",
+    "max(1 - abs(x - y), 0)",
+    "(x - y)^2/(x + y)",
+    "(1 if x == y else 0)",
+)
+SHAPES = (
+    "({a} + {b})",
+    "({a} - {b})",
+    "({a})*({b})",
+    "({c} - {a})",
+    "exp({a})",
+    "exp(-({a}))",
+    "abs({a})^{c}",
+    "1/({c} + abs({a}))",
+    "log({c} + abs({a}))",
+    "cosh({a})",
+    "(exp({a}) - 1)",
+    "sin(x)*sin(y)*({a})",
+)
+
+
+def composed(rng, depth):
+    if not depth:
+        return rng.choice(ATOMS)
+    a, b = composed(rng, depth - 1), composed(rng, rng.randrange(depth))
+    return rng.choice(SHAPES).format(a=a, b=b, c=rng.choice(("(1/2)", "1", "(3/2)", "3")))
+
+
+@pytest.fixture
+def quick_search(monkeypatch):
+    monkeypatch.setattr(stages, "_STAGES", stages._STAGES[:4])
+
+
+@pytest.mark.usefixtures("quick_search")
+def test_no_kernel_is_both_proved_and_refuted(kernel_of):
+    rng, outcomes = random.Random(0), []
+    for _ in range(60):
+        domain = rng.choice(("1/10, 1", "1/2, 3"))
+        text = f"Kernel(lambda x, y: {composed(rng, rng.choice((1, 2)))}, on=({domain}))"
+        kernel = kernel_of(text)
+        outcomes.append((prove_psd(kernel, Region()).holds, refute_psd(kernel, 0).holds))
+        assert outcomes[-1] != (True, False), text
+    assert outcomes.count((True, None)) >= 10
+    assert outcomes.count((None, False)) >= 10
+
+
+@pytest.mark.usefixtures("quick_search")
+def test_rounding_is_no_witness(kernel_of):
+    found = refute_psd(kernel_of("Kernel(lambda x, y: (1e8 + exp(-(x - y)^2/1e6)) - 1e8)"), 0)
+    assert found.holds is None
+    assert "Tried: up to three simple points" in found.steps[0]

@@ -1,0 +1,102 @@
+"""Each rule proves a true kernel and is named for it. A false neighbour is refuted, as mpmath confirms."""
+
+import pytest
+
+import rkhs_verify as rv
+
+
+def radial(phi, dim=1):
+    return f"Radial(lambda r: {phi}, dim={dim})"
+
+
+def kernel(k, on="-oo, oo", dim=1):
+    return f"Kernel(lambda x, y: {k}, on=({on}), dim={dim})"
+
+
+def varied(template, true, false):
+    return template.replace("@", str(true)), template.replace("@", str(false))
+
+
+GAPS = ", ".join(f"abs(x[{axis}] - y[{axis}])" for axis in range(2))
+CHI_SQUARED = "sum((x[i] - y[i])^2/(x[i] + y[i]) for i in range(2))"
+WIDTH = "(3 + sin(x) + sin(y))"
+RULES = {
+    "features": varied(kernel("1 + @*(x + y) + x*y + cos(x - y)"), 1, 1.001),
+    "a power of a PSD kernel": varied(kernel("(min(x, y) + 1)^@", "0, oo"), 3, -3),
+    "a sum of PSD kernels": varied(kernel("exp(-abs(x - y)) + @*min(x, y)", "0, oo"), 1, -1),
+    "Schur's product theorem": varied(kernel("exp(-abs(x - y))*cos(x @ y)"), "-", "+"),
+    "Brownian motion after a change of input": varied(kernel("min(x^@, y^@)"), 2, 3),
+    "white noise": varied(kernel("@ if x == y else exp(-(x - y)^2)"), 2, 0.99),
+    "each class of an equivalence": varied(kernel("@ if floor(x) == floor(y) else 1"), 2, 0.5),
+    "Schoenberg's theorem": varied(radial("exp(-r^@)", 2), 2, 2.001),
+    "infinitely divisible": varied(radial("(1 + r^@)^(-1/3)"), 1.5, 2.5),
+    "Euler's product": varied(kernel("1/(cosh(x - y) + @)"), 1, 3),
+    "Γ(g(x) + g(y))": varied(kernel("gamma(x + y)^@", "1, 9"), 0.5, -0.5),
+    "χ² distance": varied(kernel(f"exp(@*{CHI_SQUARED})", "1, 9", 2), -1, 1),
+    "minus the logarithm": varied(kernel("exp(-log(1 + abs(x - y)^@)^(1/2))"), 2, 5),
+    "is half of that": varied(kernel(f"exp(-@({GAPS}))", dim=2), "max", "min"),
+    "a constant ≥ 0 when y is 0": varied(kernel("abs(x)^@ + abs(y)^@ - abs(x - y)^@"), 1.5, 2.1),
+    "power series": varied(kernel("-log(@ - x*y)", "-1/2, 1/2"), 1, 1.01),
+    "Brownian motion rescaled": varied(kernel("min(x, y) - x*y", "0, @"), 1, 1.01),
+    "double integral": varied(kernel("min(x, y)^2*(@*max(x, y) - min(x, y))", "0, oo"), 3, 2),
+    "Schur complement": varied(kernel("exp(-(x - y)^2) - @*exp(-x^2 - y^2)"), 1, 1.001),
+    "k(x, y) ± k(x, −y)": varied(kernel("sinc(x - y) + @*sinc(x + y)", "0, oo"), 1, 1.01),
+    "ψ(x, y) + ψ(x, −y)": varied(kernel("2*x^@ + 2*y^@ - (x + y)^@ - abs(x - y)^@", "0, oo"), 1.5, 2.5),
+    "tail of a power series": varied(kernel("exp(x*y) - 1 - @*x*y"), 1, 1.01),
+    "exact division": varied(kernel("(@ - (x*y)^3)/(@ - x*y)"), 1, "(-1)"),
+    "a mixture of cos": varied(kernel(f"exp(-(x - y)^2/{WIDTH})*{WIDTH}^@"), "(-1/2)", "(1/2)"),
+    "stationary variogram": varied(kernel("@ - abs(sin(x - y))"), 1, 0.6),
+    "∫ exp(tu) dt": varied(kernel("(exp(@*x*y) - 1)/(@*x*y)"), 2, -2),
+    "∫ cosh(tu) dt": varied(kernel("sinh(x @ y)/(x @ y)"), "+", "-"),
+    "∫ dt/(1 − t + tu)": varied(kernel("log(1 - @*x*y)/(-@*x*y)", "-1/2, 1/2"), 1, -1),
+    "Löwner's theorem": varied(kernel("(x^@ - y^@)/(x - y)", "1, 9"), 0.5, 1.5),
+    "a^p − b^p": varied(kernel("(x^2 + y^2)^@ - abs(x - y)^(2*@)"), 0.3, 1.1),
+    "Askey's theorem": varied(radial("max(1 - r, 0)^@"), 1, 0.8),
+    "Euclid's hat": varied(radial("1 - @*r + (@ - 1)*r^3 if r < 1 else 0", 3), 1.5, 1),
+    "Matheron's montée": varied(radial("max(1 - r, 0)^3*(@*r + 1)"), 3, 4),
+    "Pólya's criterion)": varied(radial("max(1 - r, @ - r/4, 0)"), "1/2", "2*(1 - r^2)"),
+    "Pólya's criterion on a circle": varied(kernel("1 - abs(x - y)", "0, @"), 2, 2.01),
+    "completely monotone": varied(radial("1 - erf(r^@)", 2), 1, 3),
+    "Matérn": varied(radial("r^@*besselk(1, r) if r > 0 else 1"), 1, 2),
+    "a spherical kernel": varied(radial("sinc(r)", "@"), 3, 4),
+    "its spectrum, a positive multiple": varied(radial("(1 - @*r^2)*exp(-r^2/2)"), 1, 1.1),
+    "piecewise polynomial": varied(kernel("(sin(2*(x - y)) - @*sin(x - y))/(x - y)"), 1, 1.1),
+    "tan(π/(2d))": varied(radial("exp(-r)*cos(@*r)", 2), 1, 2),
+    "Bohman's window": varied(radial("(1 - r)*cos(pi*r) + sin(pi*r)/@ if r < 1 else 0"), "pi", 2),
+    "a spline": varied(radial("max(1 - r, 0)^3 - @*max(1/2 - r, 0)^3"), 4, 5),
+}
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_rule_proves_its_kernel(rule):
+    result = rv.prove(f"psd({RULES[rule][0]})")
+    assert result.verdict == "proved"
+    assert rule in " ".join(result.steps)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_false_neighbour_is_refuted(rule, confirm):
+    text = RULES[rule][1]
+    result = rv.prove(f"psd({text})")
+    assert result.verdict == "refuted"
+    confirm(text, result.certificate)
+
+
+@pytest.mark.parametrize(
+    ("text", "valid", "too_wide"),
+    [
+        (radial("exp(-r^p)"), "(0, 2]", "[1, 3]"),
+        (kernel("1 if x == y else p"), "[0, 1]", "[0, 2]"),
+        ("Gaussian(1) + p*Matern(1/2, 1)", "[0, oo)", "[-1, 1]"),
+    ],
+)
+def test_a_family_is_proved_only_on_its_range(text, valid, too_wide):
+    assert rv.prove(f"psd({text})", {"p": valid}).verdict == "proved"
+    result = rv.prove(f"psd({text})", {"p": too_wide})
+    assert result.verdict == "refuted"
+    assert rv.prove(f"psd({text})", at=result.witness).verdict == "refuted"
+
+
+@pytest.mark.parametrize("k", ["cos(x - y)", "min(x^2, y^2)", "exp(-(x^2 - y^2)^2)", "sinh(x*y)/(x*y)"])
+def test_a_kernel_that_cannot_tell_points_apart_is_not_strict(k):
+    assert rv.prove(f"pd(gram({kernel(k)}, [-1, 1, 2]))", timeout=2).verdict != "proved"
