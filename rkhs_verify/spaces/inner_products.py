@@ -9,8 +9,9 @@ from rkhs_verify.expressions.terms import ABSENT, ZERO, Term
 from rkhs_verify.expressions.values import point_of
 from rkhs_verify.kernels.bands import BandKernel, common_band
 from rkhs_verify.kernels.base import Kernel, Multiple
-from rkhs_verify.spaces.members import L2, AnyMember, Expansion, Space, section_at
-from rkhs_verify.spaces.membership import included, inclusion, is_member, require_member
+from rkhs_verify.spaces.inclusions import included, inclusion
+from rkhs_verify.spaces.members import L2, AnyMember, Expansion, Space, section_at, space_for
+from rkhs_verify.spaces.membership import is_member, require_member
 from rkhs_verify.spaces.sections import sinc_sections
 from rkhs_verify.spaces.typed import formula_inner
 
@@ -21,6 +22,7 @@ def has_l2_metric(space: Space) -> bool:
 
 def inner_product(first: Function, second: Function, space: Space, user: str = "The inner product") -> Term:
     """⟨first, second⟩, which is undefined unless both are members."""
+    space = space_for(space, first, second)
     for function in dict.fromkeys((first, second)):
         require_member(function, space, user)
     lefts, rights = _member_parts(first, space), _member_parts(second, space)
@@ -127,7 +129,7 @@ def _without_formula(f: Function, g: Function, space: Space) -> Term:
             condition = inclusion(other.kernel, expansion.kernel)
             if condition is not None and scope.oracle().decide(condition) is None:
                 raise Undecided("The reproducing property holds on only a part of the domain.", condition)
-    dim = space.dim if isinstance(space, Kernel) else f.dim or g.dim or 1
+    dim = space_for(space, f, g).dim
     sides = [side.variable if isinstance(side, AnyMember) else side.formula(dim) for side in (f, g)]
     metric = space.term if isinstance(space, Kernel) and not has_l2_metric(space) else ABSENT
     return binding.member_inner(sides[0], sides[1], metric)

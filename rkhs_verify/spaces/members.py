@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from rkhs_verify.expressions import arrays, binding, scalars
 from rkhs_verify.expressions.domains import Domain
-from rkhs_verify.expressions.errors import InputError
+from rkhs_verify.expressions.errors import InputError, InvalidValue
 from rkhs_verify.expressions.functions import Function
+from rkhs_verify.expressions.lowering import Closure
 from rkhs_verify.expressions.terms import ONE, Term, variable
 from rkhs_verify.expressions.values import Described, Value, point_of, wrong_kind
 from rkhs_verify.kernels.base import Kernel
@@ -15,12 +16,18 @@ from rkhs_verify.kernels.base import Kernel
 
 class SquareIntegrable(Described):
     noun = "the space L2"
+    dim = 1
 
     def __repr__(self) -> str:
         return "L2"
 
     def __reduce__(self) -> str:
         return "L2"
+
+
+class _InSeveralDimensions(SquareIntegrable):
+    def __init__(self, dim: int) -> None:
+        self.dim = dim
 
 
 L2 = SquareIntegrable()
@@ -34,6 +41,18 @@ def as_space(value: Value) -> Space:
     if isinstance(value, Kernel):
         value.require_space()
     return value
+
+
+def space_for(space: Space, *functions: Function) -> Space:
+    """L² has the one dimension of all these functions, which a part such as exp(−p·p) does not show alone."""
+    if isinstance(space, Kernel):
+        return space
+    parts = [part for function in functions for _, part in function.parts()]
+    arities = [len(part.parameters) for part in parts if isinstance(part, Closure)]
+    dims = {part.dim for part in parts if part.dim} | {n for n in (space.dim, *arities) if n > 1}
+    if len(dims) > 1:
+        raise InvalidValue("These functions have points of different dimensions. Give them the same dim.")
+    return _InSeveralDimensions(*dims) if dims - {space.dim} else space
 
 
 class OnKernelDomain(Function):

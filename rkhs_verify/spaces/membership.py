@@ -2,43 +2,18 @@
 
 from __future__ import annotations
 
-from rkhs_verify.expressions import logic, scope
+from rkhs_verify.expressions import scope
 from rkhs_verify.expressions.errors import InvalidValue, Undecided
 from rkhs_verify.expressions.functions import Function
 from rkhs_verify.expressions.limits import OutOfTime
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import FALSE, TRUE, ZERO, Term
-from rkhs_verify.kernels.bands import covers
-from rkhs_verify.kernels.base import Kernel, Multiple, Sum
-from rkhs_verify.kernels.standard import Gaussian, Matern
-from rkhs_verify.spaces.members import AnyMember, Expansion, Space
+from rkhs_verify.kernels.base import Kernel
+from rkhs_verify.spaces.inclusions import included, inclusion
+from rkhs_verify.spaces.members import AnyMember, Expansion, Space, space_for
 from rkhs_verify.spaces.typed import formula_member
 
-
-def inclusion(inner: Kernel, outer: Space) -> Term | None:
-    """The statement that the space of a PSD kernel lies in another space, if a rule gives it."""
-    if not isinstance(outer, Kernel):
-        return TRUE if inner.bands is not None or isinstance(inner, Gaussian | Matern) else None
-    if inner.same_as(outer):
-        return TRUE
-    if (inner.dim, inner.low, inner.high) != (outer.dim, outer.low, outer.high):
-        return None
-    if inner.bands is not None and outer.bands is not None:
-        return covers(outer.bands, inner.bands)
-    if isinstance(inner, Gaussian) and isinstance(outer, Gaussian):
-        return logic.le(outer.scale, inner.scale)
-    if isinstance(inner, Matern) and isinstance(outer, Matern):
-        return logic.le(outer.nu, inner.nu)
-    if isinstance(outer, Multiple) and outer.theorem and scope.holds(logic.lt(0, outer.factor)):
-        return inclusion(inner, outer.kernels[0])
-    if isinstance(outer, Sum) and outer.theorem and any(included(inner, part) for part in outer.kernels):
-        return TRUE
-    return None
-
-
-def included(inner: Kernel, outer: Space) -> bool:
-    statement = inclusion(inner, outer)
-    return statement is not None and scope.holds(statement)
+__all__ = ["included", "is_member", "membership", "require_member"]
 
 
 def _part_member(part: Function, space: Space) -> Term:
@@ -59,7 +34,8 @@ def _part_member(part: Function, space: Space) -> Term:
 
 def membership(function: Function, space: Space) -> Term:
     """The statement that the function is in the space."""
-    if isinstance(space, Kernel) and function.dim not in (None, space.dim):
+    space = space_for(space, function)
+    if function.dim not in (None, space.dim):
         return FALSE
     parts = [(weight, part) for weight, part in function.parts() if weight is not ZERO]
     if len(parts) < len(function.parts()) and not all(_is_total(part, space) for _, part in function.parts()):
@@ -91,7 +67,7 @@ def _is_total(part: Function, space: Space) -> bool:
             getattr(space, "low", Function.low),
             getattr(space, "high", Function.high),
         )
-    return part.formula(getattr(space, "dim", 1)).total
+    return part.formula(space.dim).total
 
 
 def require_member(function: Function, space: Space, user: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 
 from flint import acb, arb
 
@@ -37,9 +38,26 @@ def _integral(evaluator: Evaluator, term: Term) -> arb:
             points = points + further if side > 0 else further[::-1] + points
             result += arb(0, bound)
     for start, stop in itertools.pairwise(points):
-        result += acb.integral(integrand, start, stop).real
+        result += _quadrature(integrand, start, stop)
         if not result.is_finite():
             raise Undecided(f"The quadrature of {brief(term)} met a singular point. Try another spelling.")
+    return result
+
+
+def _quadrature(integrand: Callable[[acb, bool], acb], start: arb, stop: arb) -> arb:
+    """No exception can pass through Arb. One that stops the integrand is kept until Arb returns."""
+    raised: list[BaseException] = []
+
+    def guarded(z: acb, analytic: bool) -> acb:
+        try:
+            return acb(0) if raised else integrand(z, analytic)
+        except BaseException as error:
+            raised.append(error)
+            return acb(0)
+
+    result: arb = acb.integral(guarded, start, stop).real
+    if raised:
+        raise raised[0]
     return result
 
 

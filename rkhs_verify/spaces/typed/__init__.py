@@ -11,10 +11,10 @@ from rkhs_verify.expressions.limits import OutOfTime
 from rkhs_verify.expressions.terms import FALSE, INFINITY, MINUS_INFINITY, ONE, TRUE, ZERO, Term
 from rkhs_verify.expressions.values import point_of
 from rkhs_verify.kernels.base import Kernel
-from rkhs_verify.spaces.members import Expansion, Space, section_at
+from rkhs_verify.spaces.members import Expansion, Space, section_at, space_for
 from rkhs_verify.spaces.typed.constants import NoRule, Outside, reasoning
-from rkhs_verify.spaces.typed.metrics import metrics
-from rkhs_verify.spaces.typed.sections import matern_l2_inner, matern_section_member
+from rkhs_verify.spaces.typed.metrics import Rules
+from rkhs_verify.spaces.typed.sections import concentric_inner, matern_inner, matern_section_member
 
 __all__ = ["formula_inner", "formula_member"]
 
@@ -27,7 +27,7 @@ def formula_member(function: Function, space: Space) -> Term:
         scope.demand(function.coefficients)
         return TRUE
     try:
-        return _by_first_rule(lambda metric, formula: metric.member(formula), space, function)
+        return _by_first_rule(Rules.member, space, function)
     except Outside as reason:
         scope.step(f"The function is not in {space}: {reason}.")
         return FALSE
@@ -35,37 +35,29 @@ def formula_member(function: Function, space: Space) -> Term:
 
 def formula_inner(first: Function, second: Function, space: Space) -> Term:
     """The inner product of two functions that are known to be members."""
-    if not isinstance(space, Kernel):
-        with reasoning():
-            if (known := matern_l2_inner(first, second)) is not None:
+    with reasoning():
+        for rule in (matern_inner, concentric_inner):
+            if (known := rule(first, second, space)) is not None:
                 return known
     for sum_, other in ((first, second), (second, first)):
         if isinstance(sum_, Expansion) and not sum_.is_section and _sections_are_members(sum_, space):
             return sum_.coefficients @ _over_sections(sum_, lambda f: formula_inner(f, other, space))  # noqa: B023
     try:
-        return _by_first_rule(lambda metric, f, g: metric.inner(f, g), space, first, second)
+        return _by_first_rule(Rules.inner, space, first, second)
     except Outside as reason:
         # Membership was only recorded as a condition, and it fails.
         raise Undecided(f"The inner product has no value here: {reason}.") from None
 
 
 def _by_first_rule(ask: Callable[..., Term], space: Space, *functions: Function) -> Term:
-    if isinstance(space, Kernel):
-        dim, low, high = space.dim, space.low, space.high
-    else:
-        dim, low, high = max(function.dim or 1 for function in functions), MINUS_INFINITY, INFINITY
-    formulas = [function.formula(dim, low, high) for function in functions]
-    doubts = []
-    with reasoning():
-        for metric in metrics(space, dim):
-            try:
-                answer, records = scope.recording(lambda: ask(metric, *formulas))  # noqa: B023
-            except NoRule as doubt:
-                doubts.append(str(doubt))
-            else:
-                scope.record(*records)
-                return answer
-    raise Undecided(f"The function is not understood in {space}. {doubts[0]}")
+    space = space_for(space, *functions)
+    low, high = (space.low, space.high) if isinstance(space, Kernel) else (MINUS_INFINITY, INFINITY)
+    formulas = [function.formula(space.dim, low, high) for function in functions]
+    try:
+        with reasoning():
+            return ask(Rules(space), *formulas)
+    except NoRule as doubt:
+        raise Undecided(f"The function is not understood in {space}. {doubt}") from None
 
 
 def _for_any_section(function: Expansion, compute: Callable[[Function], Term]) -> Term | None:

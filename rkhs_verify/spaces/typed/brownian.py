@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rkhs_verify.expressions import binding, scalars, scope
+from rkhs_verify.expressions import binding, logic, scalars, scope
 from rkhs_verify.expressions.algebra import Form
-from rkhs_verify.expressions.terms import INFINITY, ONE, TRUE, ZERO, Term
+from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, TRUE, ZERO, Term
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.spaces.typed.constants import NoRule, Outside, algebra, is_zero, normal, remembered, signs
 from rkhs_verify.spaces.typed.ends import check_square_integrable
@@ -17,52 +17,61 @@ from rkhs_verify.spaces.typed.smoothness import check_continuous, derivatives
 
 @dataclass(frozen=True)
 class Wiener:
-    """The space of start + factor · min(x, y) on [0, high], less factor · xy/high if it is `tied`."""
+    """The space of a motion on [low, high] with variance `start` at low, that ends at 0 if it is `tied`."""
 
+    low: Term
     high: Term
     factor: Term = ONE
     start: Term = ZERO
     tied: bool = False
 
     def member(self, formula: Term) -> Term:
-        if self.start is ZERO and not is_zero(self._at(formula, ZERO)):
-            raise Outside("it is not 0 at 0")
+        if self.start is ZERO and not is_zero(self._at(formula, self.low)):
+            raise Outside(f"it is not 0 at {self.low}")
         if self.tied and not is_zero(self._at(formula, self.high)):
             raise Outside(f"it is not 0 at {self.high}")
-        return _has_finite_energy(formula, self.high)
+        return _has_finite_energy(formula, self.low, self.high)
 
     def inner(self, f: Term, g: Term) -> Term:
-        product = _energy_product(f, g, self.high) / self.factor
+        product = _energy_product(f, g, self.low, self.high) / self.factor
         if self.start is ZERO:
             return product
-        scope.step(f"The kernel's constant part adds f(0) g(0)/({self.start}).")
-        return product + (self._at(f, ZERO) * self._at(g, ZERO)).term() / self.start
+        scope.step(f"The kernel's constant part adds f({self.low}) g({self.low})/({self.start}).")
+        return product + (self._at(f, self.low) * self._at(g, self.low)).term() / self.start
 
     def _at(self, formula: Term, end: Term) -> Form:
-        values = list(analysed(formula, ZERO, self.high).values.values())
-        return values[0 if end is ZERO else -1]
+        values = list(analysed(formula, self.low, self.high).values.values())
+        return values[0 if end is self.low else -1]
 
 
 def as_wiener(kernel: Kernel) -> Wiener:
     """Recognises a kernel by the normal form of its formula."""
-    if kernel.dim == 1 and kernel.low is ZERO and kernel.formula.total:
+    started = kernel.low is not MINUS_INFINITY
+    if (
+        kernel.dim == 1
+        and started
+        and kernel.formula.total
+        and scope.holds(logic.lt(kernel.low, kernel.high))
+    ):
         (x, y), body = binding.opened(kernel.formula)
-        high, least = kernel.high, scalars.extremum("min", x, y)
-        middle = ONE if high is INFINITY else high / 2
-        start, there = (normal(binding.apply(kernel.formula, point, point)) for point in (ZERO, middle))
-        shapes = {False: least} if high is INFINITY or start else {False: least, True: least - x * y / high}
+        low, high = kernel.low, kernel.high
+        middle = low + 1 if high is INFINITY else (low + high) / 2
+        start, there = (normal(binding.apply(kernel.formula, point, point)) for point in (low, middle))
+        shapes = {False: scalars.extremum("min", x, y) - low}
+        if high is not INFINITY and not start:
+            shapes[True] = shapes[False] - (x - low) * (y - low) / (high - low)
         for tied, shape in shapes.items():
-            factor = (there - start) / normal(middle) * (2 if tied else 1)
-            with scope.oracle().ranging([x, y], ZERO, high):
+            factor = (there - start) / normal(middle - low) * (2 if tied else 1)
+            with scope.oracle().ranging([x, y], low, high):
                 same = algebra().is_zero(body - start.term() - factor.term() * shape)
             if same and signs(factor) == {1}:
-                return Wiener(high, factor.term(), ZERO if is_zero(start) else start.term(), tied)
+                return Wiener(low, high, factor.term(), ZERO if is_zero(start) else start.term(), tied)
     raise NoRule("The kernel is not that of a Brownian motion.")
 
 
 @remembered
-def _has_finite_energy(formula: Term, high: Term) -> Term:
-    function = analysed(formula, ZERO, high)
+def _has_finite_energy(formula: Term, low: Term, high: Term) -> Term:
+    function = analysed(formula, low, high)
     check_continuous(function)
     check_square_integrable(derivatives(function.pieces), "its derivative")
     scope.step(
@@ -73,6 +82,6 @@ def _has_finite_energy(formula: Term, high: Term) -> Term:
 
 
 @remembered
-def _energy_product(f: Term, g: Term, high: Term) -> Term:
+def _energy_product(f: Term, g: Term, low: Term, high: Term) -> Term:
     scope.step("The Brownian inner product is ∫ f′g′.")
-    return product_integral(*[derivatives(analysed(formula, ZERO, high).pieces) for formula in (f, g)])
+    return product_integral(*[derivatives(analysed(formula, low, high).pieces) for formula in (f, g)])

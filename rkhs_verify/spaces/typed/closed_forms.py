@@ -28,11 +28,22 @@ from rkhs_verify.spaces.typed.mixtures import Mixture, Mode
 
 def exact_integral(piece: Piece[Mixture]) -> Form:
     """The real part of an integral that is known to converge. Raises `NoRule` if it has no closed form."""
+    if _is_half_of_even(piece):
+        return exact_integral(Piece(None, None, piece.content)) / 2
     parts = []
     for mode, weight in decaying(piece):
         checkpoint()
         parts.append((weight * _of_mode(mode, piece.low, piece.high)).real)
     return Form.sum(parts)
+
+
+def _is_half_of_even(piece: Piece[Mixture]) -> bool:
+    """Whether a half line's quotients of waves are even about its end, so that residues apply."""
+    ends = [end for end in (piece.low, piece.high) if end is not None]
+    if len(ends) != 1 or not any(mode.power < 0 and mode.rate.imag for mode, _ in piece.content):
+        return False
+    centred = piece.content.shifted(ends[0])
+    return not centred - centred.reflected()
 
 
 def _of_mode(mode: Mode, low: End, high: End) -> Complex:

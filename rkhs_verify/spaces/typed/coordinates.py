@@ -98,13 +98,19 @@ def _check_independent(basis: list[Term], variables: list[Term], low: Term, high
         for f in factors
     ):
         return
-    if len(basis) <= _MAX_CHECKED_BASIS:
-        shares = (Fraction(pow(11, 5 * k + 3, _MODULUS), _MODULUS) for k in itertools.count())
-        points = [{x: _between(low, high, next(shares)) for x in variables} for _ in basis]
-        matrix = arrays.matrix([[binding.substitute(key, point) for key in basis] for point in points])
-        if matrix.total and 0 not in scope.oracle().signs(arrays.of_square("det", matrix)):
-            return
-    raise NoRule("Could not tell which of the function's and the features' parts are linearly independent.")
+    formulas = [binding.lambda_(variables, key) for key in basis]
+    if not (all(key.total for key in basis) and independent_on_samples(formulas, low, high)):
+        raise NoRule("Could not tell which parts of the function and the features are linearly independent.")
+
+
+def independent_on_samples(formulas: list[Term], low: Term, high: Term) -> bool:
+    """Whether a square matrix of the lambdas' values is shown to be regular, if it is defined."""
+    if len(formulas) > _MAX_CHECKED_BASIS:
+        return False
+    shares = (Fraction(pow(11, 5 * k + 3, _MODULUS), _MODULUS) for k in itertools.count())
+    points = [[_between(low, high, next(shares)) for _ in range(binding.arity(f))] for f in formulas]
+    matrix = arrays.matrix([[binding.apply(formula, *point) for formula in formulas] for point in points])
+    return 0 not in scope.oracle().signs(arrays.of_square("det", matrix))
 
 
 def _between(low: Term, high: Term, share: Fraction) -> Term:

@@ -12,9 +12,10 @@ from rkhs_verify.spaces.typed.constants import ONE, ZERO, NoRule, Outside, X, is
 from rkhs_verify.spaces.typed.fourier import decays
 from rkhs_verify.spaces.typed.growth import LOGARITHM, POWER, Growth, estimates, times, trend
 from rkhs_verify.spaces.typed.intervals import End, Piece
+from rkhs_verify.spaces.typed.local import one_sided_limit, series
 from rkhs_verify.spaces.typed.pieces import Analytic
 from rkhs_verify.spaces.typed.rational import coefficients
-from rkhs_verify.spaces.typed.reading import read, whole_number
+from rkhs_verify.spaces.typed.reading import read, try_reading, whole_number
 
 _ENTIRE = {
     "var",
@@ -87,7 +88,7 @@ def limit_at(function: Analytic, end: Form, side: int) -> Form | None:
             return last
         if direction > 0 and growth.eventual_sign(growth.rest):
             return None
-    raise NoRule(f"The limit of {brief(function.term)} at {end} is not known.")
+    return one_sided_limit(function.term, end, -side)
 
 
 def check_square_integrable(pieces: list[Piece[Analytic]], subject: str) -> None:
@@ -96,7 +97,7 @@ def check_square_integrable(pieces: list[Piece[Analytic]], subject: str) -> None
     for piece in pieces:
         for end, side in ((piece.low, -1), (piece.high, 1)):
             try:
-                if not _square_integrable(piece.content, end, side):
+                if not square_integrable(piece.content, end, side):
                     place = end if end is not None else "+∞" if side > 0 else "−∞"
                     raise Outside(f"the square of {subject} is not integrable at {place}")
             except NoRule as error:
@@ -105,7 +106,7 @@ def check_square_integrable(pieces: list[Piece[Analytic]], subject: str) -> None
         raise doubt
 
 
-def _square_integrable(function: Analytic, end: End, side: int) -> bool:
+def square_integrable(function: Analytic, end: End, side: int) -> bool:
     if function.mixture is not None:
         if end is None:
             return function.mixture.only(lambda mode: not decays(mode, side)).is_zero()
@@ -119,9 +120,15 @@ def _square_integrable(function: Analytic, end: End, side: int) -> bool:
             return True
         if growth.eventual_sign(growth.rest):
             return False
-    raise NoRule(
-        f"The size of {brief(function.term)} at the end of a piece is not known. Try another spelling."
-    )
+    if end is not None:
+        return all(map(is_zero, series(function.term, end, -side, Fraction(-1, 2)).values()))
+    summands = function.term.args if function.term.op == "add" else ()
+    outside = [
+        part for part in summands if not square_integrable(Analytic(part, try_reading(part)), end, side)
+    ]
+    if summands and len(outside) < 2:
+        return not outside
+    raise NoRule(f"The size of {brief(function.term)} far out is not known. Try another spelling.")
 
 
 def decay_order(function: Analytic, side: int) -> Fraction:

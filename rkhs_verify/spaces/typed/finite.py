@@ -23,7 +23,7 @@ from rkhs_verify.spaces.typed.constants import (
     signs,
     zero_statement,
 )
-from rkhs_verify.spaces.typed.coordinates import Coordinates, coordinates
+from rkhs_verify.spaces.typed.coordinates import Coordinates, coordinates, independent_on_samples
 from rkhs_verify.spaces.typed.pieces import analysed
 
 _MAX_FOUND_RANK = 16
@@ -43,6 +43,8 @@ def feature_space(kernel: Kernel) -> Span | None:
 
 def finite_rank_space(kernel: Kernel) -> Span:
     """Finds the features of a PSD formula by Cholesky's method, if it leaves exactly 0 after a few steps."""
+    if kernel.strict:
+        raise NoRule(f"The space of {kernel} has no finite dimension.")
     variables, body = binding.opened(kernel.formula)
     xs, ys = variables[: kernel.dim], variables[kernel.dim :]
     values = [
@@ -84,10 +86,16 @@ class Span:
     high: Term
 
     def member(self, formula: Term) -> Term:
-        if binding.arity(formula) == 1:
-            analysed(formula, self.low, self.high)
         scope.step("The space is the span of the features, and the function is compared with it exactly.")
-        return _reduced(self.low, self.high, formula, formula, *self.features)[0]
+        try:
+            if binding.arity(formula) == 1:
+                analysed(formula, self.low, self.high)
+            return _reduced(self.low, self.high, formula, formula, *self.features)[0]
+        except NoRule:
+            # The function is either undefined at one of the samples, or independent of the features.
+            if independent_on_samples([formula, *self.features], self.low, self.high):
+                raise Outside("on a few points it is already no combination of the features") from None
+            raise
 
     def inner(self, f: Term, g: Term) -> Term:
         scope.step("The inner product is the dot product of the least coefficients on the features.")

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from rkhs_verify.expressions import binding, logic, scalars, scope, terms
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, TRUE, Term
 from rkhs_verify.kernels.base import Bands, Kernel, Multiple, Sum
 from rkhs_verify.kernels.standard import Brownian, Gaussian, Matern
 from rkhs_verify.kernels.typed import Radial
-from rkhs_verify.spaces.members import Space
+from rkhs_verify.spaces.inclusions import included
+from rkhs_verify.spaces.members import L2, Space
 from rkhs_verify.spaces.typed.brownian import Wiener, as_wiener
 from rkhs_verify.spaces.typed.constants import (
     NoRule,
-    Outside,
     X,
     identical,
     normal,
@@ -28,6 +29,7 @@ from rkhs_verify.spaces.typed.sections import SectionSpan
 from rkhs_verify.spaces.typed.separable import MaternSpace, Metric, OnLines, TensorPower
 from rkhs_verify.spaces.typed.sobolev import FractionalSobolev, Sobolev, matern_weights
 from rkhs_verify.spaces.typed.stationary import stationary_space
+from rkhs_verify.spaces.typed.sums import Summand, WithTrend, is_trend, summands
 
 
 @dataclass(frozen=True)
@@ -61,24 +63,33 @@ class _Scaled:
 
 
 @dataclass(frozen=True)
-class _Subspace:
-    """The space of a sum of PSD kernels contains that of each summand, with another norm."""
+class Rules:
+    """A space, asked through the first of its descriptions that has a rule."""
 
-    metric: Metric
+    space: Space
 
     def member(self, formula: Term) -> Term:
-        with contextlib.suppress(Outside):
-            if scope.holds(self.metric.member(formula)):
-                scope.step("The function is in the space of one summand, so it is in that of the sum.")
-                return TRUE
-        raise NoRule("The function is not in the space of this summand.")
+        return self._ask(lambda metric: metric.member(formula))
 
     def inner(self, f: Term, g: Term) -> Term:
-        raise NoRule("The norm of a sum of kernels is not that of a summand.")
+        return self._ask(lambda metric: metric.inner(f, g))
+
+    def _ask(self, question: Callable[[Metric], Term]) -> Term:
+        doubts = []
+        for metric in _metrics(self.space):
+            try:
+                answer, records = scope.recording(partial(question, metric))
+            except NoRule as doubt:
+                doubts.append(doubt)
+            else:
+                scope.record(*records)
+                return answer
+        raise doubts[0]
 
 
-def metrics(space: Space, dim: int) -> Iterator[Metric]:
+def _metrics(space: Space) -> Iterator[Metric]:
     """Descriptions of the space, the most capable first. Each may raise `NoRule` for a function."""
+    dim = space.dim
     if not isinstance(space, Kernel):
         yield Lebesgue() if dim == 1 else TensorPower(Lebesgue())
         return
@@ -88,25 +99,36 @@ def metrics(space: Space, dim: int) -> Iterator[Metric]:
     if (span := feature_space(space)) is not None:
         yield span
     elif isinstance(space, Multiple) and space.theorem and scope.choose(logic.lt(0, space.factor)):
-        yield from (_Scaled(metric, space.factor) for metric in metrics(space.kernels[0], dim))
+        yield _Scaled(Rules(space.kernels[0]), space.factor)
     elif isinstance(space, Matern):
         weights = matern_weights(space)
         yield MaternSpace(space) if dim > 1 else Sobolev(weights) if weights else FractionalSobolev(space)
     elif isinstance(space, Brownian):
-        yield Wiener(space.high)
+        yield Wiener(space.low, space.high)
     else:
-        for recognise in (as_wiener, _as_stationary, finite_rank_space):
+        for recognise in (_as_trend_model, as_wiener, _as_stationary, finite_rank_space):
             with contextlib.suppress(NoRule):
                 yield recognise(space)
                 break
     yield SectionSpan(space)
     if dim > 1 and isinstance(space, Gaussian | Matern):
         line = Gaussian(space.scale, 1) if isinstance(space, Gaussian) else Matern(space.nu, space.scale, 1)
-        yield OnLines(next(metrics(line, 1)))
+        yield OnLines(next(_metrics(line)))
     if isinstance(space, Sum) and space.theorem:
-        for part in space.kernels:
+        for part in (parts := summands(space)):
             if (part.low, part.high) == (space.low, space.high):
-                yield from map(_Subspace, metrics(part, dim))
+                yield Summand(Rules(part), all(included(other, part) for other in parts))
+
+
+def _as_trend_model(kernel: Kernel) -> Metric:
+    on_line = (kernel.dim, kernel.low, kernel.high) == (1, MINUS_INFINITY, INFINITY)
+    parts = summands(kernel) if kernel.theorem and on_line else []
+    decaying = [part for part in parts if included(part, L2)]
+    others = [part for part in parts if part not in decaying]
+    span = feature_space(Sum(others)) if decaying and others else None
+    if span is None or not all(map(is_trend, span.features)):
+        raise NoRule("The kernel is not one that decays plus one of polynomials and waves.")
+    return WithTrend(Rules(Sum(decaying) if decaying[1:] else decaying[0]), span)
 
 
 def _as_stationary(kernel: Kernel) -> Metric:

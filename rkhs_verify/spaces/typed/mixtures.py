@@ -83,6 +83,13 @@ class Mixture:
             for mode, weight in self
         )
 
+    def reflected(self) -> Mixture:
+        """The function x ↦ f(−x)."""
+        return Mixture(
+            (mode._replace(centre=-mode.centre, rate=-mode.rate), -weight if mode.power % 2 else weight)
+            for mode, weight in self
+        )
+
     def derivative(self) -> Mixture:
         parts: list[tuple[Mode, Complex]] = []
         for mode, weight in self:

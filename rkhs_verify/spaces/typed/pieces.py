@@ -23,8 +23,9 @@ from rkhs_verify.spaces.typed.constants import (
     sign,
 )
 from rkhs_verify.spaces.typed.intervals import End, Piece, as_end, sign_chart
+from rkhs_verify.spaces.typed.local import one_sided_limit
 from rkhs_verify.spaces.typed.mixtures import Mixture
-from rkhs_verify.spaces.typed.reading import read, try_reading, whole_number
+from rkhs_verify.spaces.typed.reading import try_reading, whole_number
 from rkhs_verify.spaces.typed.writing import written
 
 _ENTIRE = {"add", "mul", "nonneg", "sin", "cos", "exp", "sinh", "cosh", "tanh", "erf", "sinc"}
@@ -242,9 +243,12 @@ class _Cutter:
     def _one_sided(self, quotient: Term, point: Form, side: int) -> Form | None:
         try:
             ends = (point, None) if side > 0 else (None, point)
-            above, below = (read(self.cut(arg, *ends)[min(side, 0)].content) for arg in quotient.args[:2])
+            parts = [self.cut(arg, *ends)[min(side, 0)].content for arg in quotient.args[:2]]
         except Outside as error:
             raise NoRule(f"The limit of {brief(quotient)} at {point} is not known.") from error
+        above, below = map(try_reading, parts)
+        if above is None or below is None:
+            return one_sided_limit(scalars.div(*parts), point, side)
         if below.is_zero():
             raise NoRule(f"The denominator of {brief(quotient)} is 0 on a whole interval.")
         if above.is_zero():

@@ -9,13 +9,15 @@ from fractions import Fraction
 
 from rkhs_verify.expressions import binding, logic, scalars, scope, terms
 from rkhs_verify.expressions.functions import Function
-from rkhs_verify.expressions.terms import FALSE, TRUE, Term, fresh, subterms
+from rkhs_verify.expressions.terms import FALSE, TRUE, Term, fresh, num, subterms
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.kernels.standard import Gaussian, Matern
 from rkhs_verify.spaces.members import Expansion, Space
 from rkhs_verify.spaces.typed.bodies import scalar_body
-from rkhs_verify.spaces.typed.constants import NoRule, algebra, identical, normal
-from rkhs_verify.spaces.typed.sobolev import matern_level, matern_rate
+from rkhs_verify.spaces.typed.constants import ZERO, NoRule, X, algebra, identical, normal
+from rkhs_verify.spaces.typed.integrals import numerical
+from rkhs_verify.spaces.typed.intervals import Piece
+from rkhs_verify.spaces.typed.sobolev import matern_level, matern_rate, matern_weights
 
 _MAX_CANDIDATES = 64
 
@@ -35,9 +37,9 @@ def matern_section_member(function: Function, space: Space) -> Term | None:
     return None
 
 
-def matern_l2_inner(f: Function, g: Function) -> Term | None:
-    """Two Matérn spectra with one rate multiply to a third."""
-    if not (isinstance(f, Expansion) and isinstance(g, Expansion)):
+def matern_inner(f: Function, g: Function, space: Space) -> Term | None:
+    """In L², two Matérn spectra with one rate multiply to a third."""
+    if isinstance(space, Kernel) or not (isinstance(f, Expansion) and isinstance(g, Expansion)):
         return None
     first, second = f.kernel, g.kernel
     if not (isinstance(first, Matern) and isinstance(second, Matern)):
@@ -52,6 +54,38 @@ def matern_l2_inner(f: Function, g: Function) -> Term | None:
     convolution = Matern(nu, normal(scalars.sqrt(2 * nu) / rate).term(), dim)
     scope.step(f"By Plancherel's theorem, the sections' inner products are a multiple of {convolution}.")
     return normal(level).term() * (f.coefficients @ (convolution.gram(f.points, g.points) @ g.coefficients))
+
+
+def concentric_inner(f: Function, g: Function, space: Space) -> Term | None:
+    """Sections at one point have radial spectra, which serve where a Matérn section is not elementary."""
+    if not (isinstance(f, Expansion) and isinstance(g, Expansion) and f.is_section and g.is_section):
+        return None
+    kernels, dim = (f.kernel, g.kernel), f.kernel.dim
+    if f.points is not g.points or not any(
+        isinstance(kernel, Matern) and (dim > 1 or matern_weights(kernel) is None) for kernel in kernels
+    ):
+        return None
+    first, second = map(_radial_spectrum, kernels)
+    metric = _radial_spectrum(space) if isinstance(space, Kernel) else terms.ONE
+    if first is None or second is None or metric is None:
+        return None
+    scope.step("The inner product is (2π)^(−dim) ∫ F Ḡ/S, and all three spectra are radial.")
+    half = num(Fraction(dim, 2))
+    sphere = 2 * terms.PI**half / scalars.function("gamma", half)
+    integrand = first * second / metric * X ** (dim - 1)
+    return sphere / (2 * terms.PI) ** dim * numerical(Piece(ZERO, None, integrand))
+
+
+def _radial_spectrum(kernel: Kernel) -> Term | None:
+    """The spectrum at |ω| = X."""
+    half = num(Fraction(kernel.dim, 2))
+    if isinstance(kernel, Matern):
+        rate = matern_rate(kernel)
+        return matern_level(kernel.nu, rate, kernel.dim) * (rate**2 + X**2) ** -(kernel.nu + half)
+    if isinstance(kernel, Gaussian):
+        variance = kernel.scale**2
+        return (2 * terms.PI * variance) ** half * scalars.function("exp", -variance * X**2 / 2)
+    return None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,11 +12,12 @@ from rkhs_verify.expressions.scalars import function
 from rkhs_verify.expressions.terms import TRUE, Term
 from rkhs_verify.kernels.standard import Matern
 from rkhs_verify.spaces.typed.constants import ZERO, NoRule, Outside, X, normal, remembered
-from rkhs_verify.spaces.typed.ends import check_square_integrable
+from rkhs_verify.spaces.typed.ends import check_square_integrable, square_integrable
 from rkhs_verify.spaces.typed.integrals import numerical, product_integral
 from rkhs_verify.spaces.typed.intervals import Piece, overlaps
 from rkhs_verify.spaces.typed.lebesgue import in_l2, on_the_line, spectrum
-from rkhs_verify.spaces.typed.pieces import Analytic
+from rkhs_verify.spaces.typed.local import roughness
+from rkhs_verify.spaces.typed.pieces import Analytic, Typed
 from rkhs_verify.spaces.typed.reading import whole_number
 from rkhs_verify.spaces.typed.smoothness import check_continuous, derivatives, first_jump
 from rkhs_verify.spaces.typed.writing import written
@@ -62,31 +64,46 @@ def sobolev_member(formula: Term, nu: Term) -> Term:
         except Outside:
             if scope.choose(logic.le(order - _HALF, nu)):
                 raise
-            raise NoRule(
-                "The function's smoothness lies between two whole orders. Try ν = n + 1/2."
-            ) from None
+            return _between_orders(typed, pieces, order, nu)
         if scope.holds(logic.le(nu, order - _HALF)):
             scope.step(f"Its derivatives up to order {order} are in L², and the lower ones are continuous.")
             return TRUE
         try:
             cut = first_jump(pieces)
         except NoRule:
-            if scope.holds(logic.le(order + _HALF, nu)):
-                check_square_integrable(derivatives(pieces), f"its derivative of order {order + 1}")
+            if scope.choose(logic.lt(nu, order + _HALF)):
+                return _between_orders(typed, derivatives(pieces), order + 1, nu)
+            check_square_integrable(derivatives(pieces), f"its derivative of order {order + 1}")
             raise
         if cut is not None:
             if not (plain or scope.holds(logic.le(order, nu))):
-                _check_piecewise_smooth(derivatives(pieces))
+                try:
+                    check_square_integrable(derivatives(pieces), "a derivative")
+                except Outside:
+                    return _between_orders(typed, derivatives(pieces), order + 1, nu)
             scope.step(f"Its derivative of order {order} jumps at {cut}, so membership needs ν < {order}.")
             return logic.lt(nu, order)
     raise NoRule("The function has too many derivatives to check. Try a smaller ν.")
 
 
-def _check_piecewise_smooth(next_derivative: list[Piece[Analytic]]) -> None:
-    try:
-        check_square_integrable(next_derivative, "a derivative")
-    except Outside:
-        raise NoRule("The function's smoothness lies between two whole orders. Try ν = n + 1/2.") from None
+def _between_orders(function: Typed, highest: list[Piece[Analytic]], order: int, nu: Term) -> Term:
+    """For a function that is smooth but for powers of the distance from its cuts.
+
+    `highest` is its derivative of this order. The lower ones are known to be in L² piece by piece.
+    """
+    powers = [
+        roughness(before.content.term, after.content.term, before.high, order)
+        for before, after in itertools.pairwise(function.pieces)
+        if before.high is not None
+    ]
+    least = min((power for power in powers if power is not None), default=None)
+    tails = square_integrable(highest[0].content, None, -1) and square_integrable(
+        highest[-1].content, None, 1
+    )
+    if least is None or least + _HALF > order or not tails:
+        raise NoRule("The function's smoothness lies between two whole orders. Try ν = n + 1/2.")
+    scope.step(f"Its roughest point has the power {least} of the distance, so membership needs ν < {least}.")
+    return logic.lt(nu, terms.num(least))
 
 
 @remembered
