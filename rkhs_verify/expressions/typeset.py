@@ -243,6 +243,8 @@ class Typesetter:
             if base.kind == "sub":
                 return group("subsup", *base.parts, exponent), Level.POWER
             return group("sup", base, exponent), Level.POWER
+        if symbol == "/" and parts[0]._kind == "operator" and parts[0]._data == "neg":
+            return row(token("o", "−"), fraction(self.box(parts[0]._parts[0]), self.box(parts[1]))), Level.SUM
         if symbol in ("/", "//"):
             quotient = fraction(*map(self.box, parts))
             return (quotient, Level.POWER) if symbol == "/" else (fenced("⌊", quotient, "⌋"), Level.ATOM)

@@ -69,7 +69,7 @@ def fenced(opening: str, inside: Box, closing: str) -> Box:
 def fraction(top: Box, bottom: Box) -> Box:
     """One of two short numbers is set small, and so leaves the line's height alone."""
     box = group("frac", top, bottom)
-    return replace(box, tall=not (top.kind == bottom.kind == "n" and box.width <= 2))
+    return replace(box, tall=not (top.kind == bottom.kind == "n" and box.width <= 3))
 
 
 def table(rows: Iterable[Sequence[Box]]) -> Box:
