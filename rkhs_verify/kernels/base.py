@@ -230,6 +230,7 @@ class Product(_Composite):
 class Multiple(_Composite):
     def __init__(self, factor: Term, kernel: Kernel) -> None:
         super().__init__([kernel])
+        scope.demand(factor)
         self.factor = factor
         if kernel.theorem and scope.holds(logic.le(0, factor)):
             self.theorem = "it is a non-negative multiple of a PSD kernel"
@@ -248,6 +249,7 @@ class Multiple(_Composite):
 
 class Constant(Kernel):
     def __init__(self, level: Term, dim: int) -> None:
+        scope.demand(level)
         self.level, self.dim = level, dim
         if scope.holds(logic.le(0, level)):
             self.theorem = "it is a non-negative constant"

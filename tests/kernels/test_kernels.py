@@ -82,3 +82,17 @@ def test_a_domain_includes_its_ends_and_a_quantified_point_outside_it_refutes():
     claim = "Kernel(lambda x, y: x*y, on=(0, 1))(t, 1) == t"
     assert rv.prove(claim, {"t": "[0, 1]"}).verdict == "proved"
     assert rv.prove(claim, {"t": "[0, 2]"}).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        "Gaussian(1)/(t - 0.3217)^2",
+        "Gaussian(1) + 1/(t - 0.3217)^2",
+        "Gaussian(1/(t - 0.3217)^2)",
+    ],
+)
+def test_a_kernel_is_undefined_where_its_argument_is(kernel):
+    domains = {"t": "[0, 1]", "Z": rv.points(), "c": "vectors(len(Z))"}
+    assert rv.prove(f"c @ gram({kernel}, Z) @ c >= 0", domains, timeout=1).verdict != "proved"
+    assert rv.prove(f"psd({kernel})", {"t": "[0, 1]"}, timeout=1).verdict != "proved"

@@ -20,7 +20,7 @@ Goal = Literal["psd", "cnd"]
 Rule = Callable[["Pair", Term], "Proof | None"]
 _INTRICATE = frozenset({"min", "max", "where", "acos", "besselj", "besselk", "erf", "floor"})
 _MAX_DEPTH = 40
-_MAX_GOALS = 600
+_MAX_GOALS, _MORE_GOALS_PER_AXIS = 200, 20
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,12 @@ def joined(proofs: Sequence[Proof]) -> Proof:
     """All the steps, and all the axes."""
     steps = dict.fromkeys(step for proof in proofs for step in proof.steps)
     return Proof(tuple(steps), frozenset().union(*[proof.axes for proof in proofs]))
+
+
+def _is_high_power_of_root(term: Term) -> bool:
+    """The normal form of r³ multiplies out r², which hides the distance."""
+    exponent = term.args[1].rational if term.op == "pow" and term.args[0].op == "sqrt" else None
+    return exponent is not None and exponent > 2
 
 
 def coordinates(name: str, dim: int) -> list[Term]:
@@ -80,7 +86,8 @@ class Pair(Setting):
 
     def prove(self, goal: Goal, term: Term) -> Proof | None:
         key = (goal, term)
-        if key not in self._known and self._depth < _MAX_DEPTH and len(self._known) < _MAX_GOALS:
+        room = len(self._known) < _MAX_GOALS + _MORE_GOALS_PER_AXIS * self.dim
+        if key not in self._known and self._depth < _MAX_DEPTH and room:
             # A goal counts as failed while it is open, so that no proof is circular.
             self._known[key] = None
             if self._grams.rules_out(term, conditional=goal == "cnd"):
@@ -115,7 +122,7 @@ class Pair(Setting):
     def is_intricate(self, term: Term) -> bool:
         """Whether it has a corner or a special function of a distance, so its normal form is no use."""
         for part in subterms(term):
-            if part.op in _INTRICATE and self.is_mixed(part):
+            if (part.op in _INTRICATE or _is_high_power_of_root(part)) and self.is_mixed(part):
                 inner = [each for arg in part.args for each in subterms(arg)]
                 if any(
                     each.op in ("sqrt", "abs") and each.args[0].op != "mul" and self.is_mixed(each)

@@ -91,7 +91,9 @@ class GramSamples:
             ]
             self._mirror = base.at(self._variables, [*points[0], *points[3]])
             # The diagonal is often 0/0, so there is a second one just beside it.
-            self._beside = [base.at(self._variables, [*p, *[c + 2.0**-45 for c in p]]) for p in points]
+            with precision(_BITS):
+                moved = [[*p, *[(c + 2.0**-45).mid() for c in p]] for p in points]
+            self._beside = [base.at(self._variables, both) for both in moved]
 
     def rules_out(self, term: Term, *, conditional: bool) -> bool:
         """Whether the term is seen not to be PSD, or not to be conditionally negative definite."""
@@ -100,7 +102,7 @@ class GramSamples:
             values = [_value(point, term) for point in row]
             if values[-1] is None:
                 values[-1], tolerance = _value(self._beside[index], term), _ROUGHLY
-            if any(value is None for value in values):
+            if any(value is None or _is_blurred(value) for value in values):
                 return False
             rows.append([float(value) for value in values])
         if not rows or not all(math.isfinite(value) for row in rows for value in row):
@@ -116,6 +118,11 @@ class GramSamples:
                 [row[0] + rows[j][0] - row[j] - rows[0][0] for j in range(1, len(row))] for row in rows[1:]
             ]
         return not _has_cholesky(rows, margins)
+
+
+def _is_blurred(ball: Any) -> bool:
+    """Whether cancellation has left too few digits to go by."""
+    return not float(ball.rad()) <= 1e-12 * abs(float(ball)) + 1e-32
 
 
 def _has_cholesky(rows: list[list[float]], margins: list[float]) -> bool:

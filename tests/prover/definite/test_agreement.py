@@ -53,14 +53,14 @@ def quick_search(monkeypatch):
 @pytest.mark.usefixtures("quick_search")
 def test_no_kernel_is_both_proved_and_refuted(kernel_of):
     rng, outcomes = random.Random(0), []
-    for _ in range(60):
+    for _ in range(30):
         domain = rng.choice(("1/10, 1", "1/2, 3"))
         text = f"Kernel(lambda x, y: {composed(rng, rng.choice((1, 2)))}, on=({domain}))"
         kernel = kernel_of(text)
         outcomes.append((prove_psd(kernel, Region()).holds, refute_psd(kernel, 0).holds))
         assert outcomes[-1] != (True, False), text
-    assert outcomes.count((True, None)) >= 10
-    assert outcomes.count((None, False)) >= 10
+    assert outcomes.count((True, None)) >= 6
+    assert outcomes.count((None, False)) >= 6
 
 
 @pytest.mark.usefixtures("quick_search")

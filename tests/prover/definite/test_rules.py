@@ -20,6 +20,8 @@ def varied(template, true, false):
 GAPS = ", ".join(f"abs(x[{axis}] - y[{axis}])" for axis in range(2))
 CHI_SQUARED = "sum((x[i] - y[i])^2/(x[i] + y[i]) for i in range(2))"
 WIDTH = "(3 + sin(x) + sin(y))"
+NEAR = "24 - 40*r^2 + 15*r^3 + 12*r^4 - 6*r^5"
+FAR = "max(2 - r, 0)^4*(2*r^2 + 4*r - 1)/r"
 RULES = {
     "features": varied(kernel("1 + @*(x + y) + x*y + cos(x - y)"), 1, 1.001),
     "a power of a PSD kernel": varied(kernel("(min(x, y) + 1)^@", "0, oo"), 3, -3),
@@ -63,6 +65,11 @@ RULES = {
     "piecewise polynomial": varied(kernel("(sin(2*(x - y)) - @*sin(x - y))/(x - y)"), 1, 1.1),
     "tan(π/(2d))": varied(radial("exp(-r)*cos(@*r)", 2), 1, 2),
     "Bohman's window": varied(radial("(1 - r)*cos(pi*r) + sin(pi*r)/@ if r < 1 else 0"), "pi", 2),
+    "a squared cosine arch": varied(
+        radial("(1 - r)*(2 + cos(2*pi*r)) + @*sin(2*pi*r)/(2*pi) if r < 1 else 0"), 3, 4
+    ),
+    "Gaspari and Cohn": varied(radial(f"{NEAR} if r < 1 else @*{FAR}", 3), 1, 2),
+    "J_ν(u)/u^ν with u = r, ν = 3/2": varied(radial("(sin(r) - r*cos(r))/r^@"), 3, 2),
     "a spline": varied(radial("max(1 - r, 0)^3 - @*max(1/2 - r, 0)^3"), 4, 5),
 }
 

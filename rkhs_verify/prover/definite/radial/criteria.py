@@ -53,7 +53,7 @@ def _continuous(profile: Profile, dim: int | None, conditional: bool, depth: int
             families.known,
             spectra.bochner,
             polya,
-            windows.bohman,
+            windows.correlation,
             windows.spline,
         )
     for criterion in criteria:

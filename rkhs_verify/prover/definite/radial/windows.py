@@ -1,9 +1,10 @@
-"""Compactly supported profiles on the line whose spectrum touches 0. Pólya's criterion misses them."""
+"""Compactly supported profiles whose spectrum touches 0. Pólya's criterion misses them."""
 
 from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 
 from rkhs_verify.expressions import scalars
@@ -18,27 +19,44 @@ _MAX_HARMONIC = 24
 _MAX_DEGREE = 16
 
 
-def _on_the_line(profile: Profile, dim: int | None) -> bool:
-    return dim == 1 and len(profile.pieces) > 1 and profile.tail is ZERO
+def _is_compact(profile: Profile) -> bool:
+    return len(profile.pieces) > 1 and profile.tail is ZERO
 
 
-def bohman(profile: Profile, dim: int | None, conditional: bool) -> Finding | None:
-    """(1 − r) cos πr + sin(πr)/π is the correlation of a cosine arch with itself."""
-    if not _on_the_line(profile, dim) or len(profile.pieces) > 2:
+def _correlations(u: Term) -> Iterator[tuple[str, int, list[Term]]]:
+    """A name, the dimension, and the pieces for u in [0, 1], [1, 2], ..."""
+    arch = (1 - u) * function("cos", PI * u) + function("sin", PI * u) / PI
+    yield "Bohman's window, the correlation of a cosine arch", 1, [arch]
+    square = (1 - u) * (2 + function("cos", 2 * PI * u)) + 3 * function("sin", 2 * PI * u) / (2 * PI)
+    yield "the correlation of a squared cosine arch", 1, [square]
+    near = 24 - 40 * u**2 + 15 * u**3 + 12 * u**4 - 6 * u**5
+    far = (2 - u) ** 4 * (2 * u**2 + 4 * u - 1) / u
+    yield "Gaspari and Cohn's function, the correlation of (1 − ‖x‖)₊ in R³", 3, [near, far]
+
+
+def correlation(profile: Profile, dim: int | None, conditional: bool) -> Finding | None:
+    """The correlation of a function with itself has the square of its transform as its spectrum."""
+    if dim is None or not _is_compact(profile):
         return None
-    piece = profile.pieces[0]
-    u = R / piece.high
-    window = (1 - u) * function("cos", PI * u) + function("sin", PI * u) / PI
-    weight = ratio(piece.setting, piece.form, piece.setting.normal(window), RADIUS)
-    if weight is None or not profile.parameters.nonnegative(weight):
+    pieces, fixed = profile.pieces[:-1], profile.parameters
+    step = pieces[0].high
+    if not all(fixed.zero(piece.high - count * step) for count, piece in enumerate(pieces, 1)):
         return None
-    return Finding("φ is Bohman's window, the correlation of a cosine arch with itself")
+    for name, largest, window in _correlations(R / step):
+        if dim > largest or len(window) != len(pieces):
+            continue
+        weight = ratio(pieces[0].setting, pieces[0].form, pieces[0].setting.normal(window[0]), RADIUS)
+        if weight is None or not fixed.nonnegative(weight):
+            continue
+        if all(p.setting.zero(p.term - weight * part) for p, part in zip(pieces, window, strict=True)):
+            return Finding(f"φ is a multiple of {name} with itself")
+    return None
 
 
 def spline(profile: Profile, dim: int | None, conditional: bool) -> Finding | None:
     """Bochner: if only derivative 2m − 1 jumps, the spectrum is (−1)^m Σ jump · cos(aω)/ω^(2m)."""
     knots = [piece.low.rational for piece in profile.pieces]
-    if not _on_the_line(profile, dim) or None in knots or not all(map(_is_polynomial, profile.pieces)):
+    if dim != 1 or not _is_compact(profile) or None in knots or not all(map(_is_polynomial, profile.pieces)):
         return None
     fixed, pieces = profile.parameters, list(profile.pieces)
     for order in range(1, _MAX_DEGREE):
