@@ -12,8 +12,9 @@ from rkhs_verify.engines.arb import cauchy
 from rkhs_verify.engines.arb.bands import Bands, Displacement
 from rkhs_verify.engines.arb.cholesky import Cholesky
 from rkhs_verify.engines.arb.context import precision
+from rkhs_verify.engines.arb.decays import decay_of
 from rkhs_verify.engines.arb.fast import fast_solver
-from rkhs_verify.engines.arb.markov import Markov, decay_of
+from rkhs_verify.engines.arb.markov import Chain, Markov, RoundedMarkov
 from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.engines.arb.refinement import Refined, least_eigenvalue_bound, refined_solver
 from rkhs_verify.engines.arb.scalars import to_ball
@@ -56,8 +57,11 @@ def answers(solver, left, right):
         (SINC, 40, 2 + Fraction(1, 10**20), 0, Refined),
         (SINC, 40, Fraction(1, 2), Fraction(1, 100), Refined),
         (HIGH_BAND, 40, 2, 0, Refined),
+        (SINC, 40, Fraction(3, 2), 0, Refined),
+        (SINC, 40, PI / 2, 0, Refined),
         (MATERN, 20, 2, 0, Markov),
-        (MATERN, 20, Fraction(1, 4), Fraction(1, 10), Markov),
+        (MATERN, 20, 1, Fraction(1, 10), Markov),
+        (MATERN, 40, Fraction(1, 50), 0, RoundedMarkov),
         (GAUSSIAN, 40, 1, 0, Refined),
         (GAUSSIAN, 40, Fraction(1, 5), 0, Cholesky),
     ],
@@ -116,14 +120,14 @@ def test_displacement_paths_hold_the_exact_answer_at_any_precision(seed, bits, s
     check_against_fractions(build, rows, bits, generator)
 
 
-@given(seeds, st.integers(2, 150), st.integers(1, 7))
-def test_the_markov_path_holds_the_exact_answer_at_any_precision(seed, bits, size):
+@given(seeds, st.integers(2, 150), st.integers(1, 7), st.sampled_from([Markov, RoundedMarkov]))
+def test_the_markov_paths_hold_the_exact_answer_at_any_precision(seed, bits, size, path):
     generator = random.Random(seed)
     points = generator.sample(range(20), size)
     rows = [[(1 + Fraction(abs(a - b), 3)) / 2 ** abs(a - b) for b in points] for a in points]
 
     def build():
-        return Markov([arb(1), arb(1) / 3], -arb(2).log(), list(map(arb, points)), [arb(0)] * size)
+        return path(Chain([arb(1), arb(1) / 3], -arb(2).log(), list(map(arb, points)), [arb(0)] * size))
 
     check_against_fractions(build, rows, bits, generator)
 
@@ -169,6 +173,26 @@ def test_repeated_points_keep_the_fast_path_and_the_pseudo_inverse():
     solution = arrays.solve(gram(SINC, points + points[:3]), y)
     assert cross_check(y @ solution, 30) is None
     assert cross_check(solution, 30) is None
+
+
+@pytest.mark.parametrize("kernel", [SINC, MATERN])
+def test_fitted_values_and_inverses_agree_with_mpmath(kernel):
+    generator = random.Random(0)
+    plain, y = gram(kernel, jittered(17, 1, generator)), vector(values(17, generator))
+    shifted = plain + arrays.diag(vector([Fraction(i, 7) for i in range(17)]))
+    assert cross_check(plain @ arrays.solve(shifted, y), 30) is None
+    assert cross_check(arrays.pinv(shifted), 30) is None
+
+
+@pytest.mark.parametrize("bits", [12, 30, 53, 200])
+def test_the_float_bound_on_a_band_matrix_is_below_its_least_eigenvalue(bits):
+    points = jittered(40, Fraction(3, 2), random.Random(bits))
+    with precision(bits):
+        ends = [[arb(0), arb(9) / 4]]
+        solver = cauchy.nearby_solver(ends, entrywise(to_ball, points), [arb(0)] * 40, None)
+    places = numpy.array(points, float)
+    matrix = 2.25 / numpy.pi * numpy.sinc(2.25 / numpy.pi * (places[:, None] - places))
+    assert bits < 30 if solver is None else 0 < solver._least < numpy.linalg.eigvalsh(matrix)[0]
 
 
 def test_definiteness_of_a_large_difference():

@@ -11,14 +11,16 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from flint import arb
+from flint import arb, arb_mat, ctx
 
 from rkhs_verify.engines.arb.cholesky import Eliminated, Step, minus
 from rkhs_verify.engines.arb.scalars import ZERO, nonzero
 from rkhs_verify.engines.arb.solvers import exhausted
-from rkhs_verify.engines.walker import Rows, Vector, transposed
+from rkhs_verify.engines.walker import Imprecise, Rows, Vector, transposed
+from rkhs_verify.expressions.limits import checkpoint
 
 _BITS_A_POINT = 1.4
+_SURE_EXCESS = 1.3
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,15 @@ def displacement(bands: Rows, nodes: Vector, unit: int, noise: Vector) -> Displa
     return Displacement(nodes, generators, [height + extra for extra in noise])
 
 
+def require_bits(loss: float) -> None:
+    """It only saves an attempt that is bound to fail."""
+    if loss > _SURE_EXCESS * ctx.prec:
+        reason = "The points are too many or too dense for the precision tried."
+        raise Imprecise(reason, curable=True, growth=1 + loss / ctx.prec)
+
+
 def expected_loss(bands: Rows, points: Vector) -> float:
-    """About how many bits elimination will lose. It only saves an attempt that is bound to fail.
+    """About how many bits elimination will lose on dense points, and 0 on others.
 
     On n points a mean step h apart, with ωh < π at the top of the spectrum, the least eigenvalue is near
     tan(ωh/4)^2n. Rounding takes about one more bit a point.
@@ -61,7 +70,18 @@ class Bands(Eliminated):
         super().__init__(len(matrix.nodes))
         self._matrix = matrix
 
+    def _entries(self) -> Rows:
+        nodes, pairs = self._matrix.nodes, self._matrix.generators
+        left = arb_mat([side for sines, cosines in pairs for side in (sines, cosines)]).transpose()
+        right = arb_mat([side for sines, cosines in pairs for side in (cosines, [-s for s in sines])])
+        rows: Rows = (left * right).tolist()
+        for i, (row, entry) in enumerate(zip(rows, self._matrix.diagonal, strict=True)):
+            checkpoint()
+            row[:] = [top / (nodes[i] - nodes[j]) if j != i else entry for j, top in enumerate(row)]
+        return rows
+
     def _eliminate(self) -> Iterator[Step]:
+        require_bits(_BITS_A_POINT * self._size)
         nodes, diagonal = list(self._matrix.nodes), list(self._matrix.diagonal)
         pairs = [_Pair(list(sines), list(cosines)) for sines, cosines in self._matrix.generators]
         accuracy: list[int] = []

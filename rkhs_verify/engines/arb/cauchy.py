@@ -1,4 +1,4 @@
-"""Band kernels on well-separated points: refinement with exact products in float hardware.
+"""Well-conditioned band kernels: refinement with exact products in float hardware.
 
 Off its diagonal the Gram matrix is built from the Cauchy matrix 1/(xᵢ − xⱼ). That is held in fixed point,
 as 16-bit limbs. Sums of products of limbs stay below 2⁵³, so BLAS computes them with no rounding at all.
@@ -13,9 +13,10 @@ import numpy
 from flint import arb, ctx
 from numpy.typing import NDArray
 
-from rkhs_verify.engines.arb.bands import Bands, Displacement
-from rkhs_verify.engines.arb.refinement import Floats, Refined
+from rkhs_verify.engines.arb.bands import Bands, Displacement, displacement
+from rkhs_verify.engines.arb.refinement import Floats, Refined, least_eigenvalue_bound
 from rkhs_verify.engines.arb.scalars import ZERO
+from rkhs_verify.engines.arb.solvers import Solver
 from rkhs_verify.engines.walker import Rows, Vector
 from rkhs_verify.expressions.limits import checkpoint
 
@@ -27,37 +28,72 @@ _WORD = 63
 _MAX_PRODUCTS = 1 << 21
 _MAX_BYTES = 500 * 2**20
 _MAX_CONDITION = 10**7
-_MAX_NODE_BITS = 200
+# With these, and entries within 2^±100, the floats neither overflow nor lose anything to underflow.
+_MAX_NODE_BITS = 700
+_PROBED_ORDER = 100
 _MAX_GRADIENT_STEPS = 1000
 
 
 def separated_solver(matrix: Displacement, unit: int, least_noise: arb) -> Refined | None:
-    """For integer nodes, if the least eigenvalue has a useful lower bound.
+    """For integer nodes, if the least eigenvalue has a useful lower bound."""
+    if (found := _prepared(matrix, unit, least_noise)) is None:
+        return None
+    product, least = found
+    return Refined(product, product.approximate_solve, least, lambda: Bands(matrix))
+
+
+def nearby_solver(bands: Rows, points: Vector, noise: Vector, general: Solver) -> Refined | None:
+    """For any points, from the matrix on the nearest multiples of a tiny unit.
+
+    The kernel's slope is at most Σ (b² − a²)/2π, and each distance moves by at most twice what a point does.
+    """
+    unit = 1 << ctx.prec
+    if not all(abs(point) < unit for point in points):
+        return None
+    nodes = [int(_floor(*(point * unit).mid().man_exp())) for point in points]
+    moved = max((point - arb(node) / unit).abs_upper() for point, node in zip(points, nodes, strict=True))
+    slack = moved * sum((high * high - low * low for low, high in bands), ZERO) / arb.pi()
+    found = _prepared(displacement(bands, nodes, unit, noise), unit, min(map(arb.lower, noise)))
+    if found is None or not (least := (found[1] - len(nodes) * slack).lower()) > ZERO:
+        return None
+    nearby = found[0]
+
+    def product(vector: Vector) -> Vector:
+        error = arb(0, (slack * sum(map(arb.abs_upper, vector), ZERO)).upper())
+        return [entry + error for entry in nearby(vector)]
+
+    return Refined(product, nearby.approximate_solve, least, lambda: general)
+
+
+def _prepared(matrix: Displacement, unit: int, least_noise: arb) -> tuple[_Product, arb] | None:
+    """The product, and a lower bound on the least eigenvalue.
 
     By Hilbert's inequality in the form of Montgomery and Vaughan, the Cauchy matrix on points at least δ
     apart has norm at most π/δ. So each end of a band adds at most 1/δ in norm to the diagonal.
     """
     nodes, size = matrix.nodes, len(matrix.nodes)
     gap = min(after - before for before, after in pairwise(sorted(nodes)))
+    limbs = max(2, (ctx.prec + size.bit_length()) // _LIMB + 1)
+    if not gap or size * limbs >= _MAX_PRODUCTS or size * size * (limbs + 8) >= _MAX_BYTES:
+        return None
     reach = arb(len(matrix.generators) * unit) / gap
     least = max((min(entry.lower() for entry in matrix.diagonal) - reach).lower(), least_noise.lower())
     largest = (max(entry.upper() for entry in matrix.diagonal) + reach).upper()
-    spread = (max(nodes) - min(nodes)) // gap
-    limbs = max(2, (ctx.prec + size.bit_length()) // _LIMB + 1)
-    if size * limbs >= _MAX_PRODUCTS:
-        return None
-    affordable = size * size * (limbs + 8) < _MAX_BYTES and max(spread, gap).bit_length() < _MAX_NODE_BITS
-    if not (affordable and largest < least * _MAX_CONDITION and least > 2.0**-100 and largest < 2.0**100):
+    if not (
+        max(max(nodes) - min(nodes), unit).bit_length() < _MAX_NODE_BITS and 2.0**-100 < largest < 2.0**100
+    ):
         return None
     product = _Product(matrix, gap, limbs)
-    return Refined(product, product.approximate_solve, least, lambda: Bands(matrix))
+    if not largest < least * _MAX_CONDITION:
+        least = product.least_eigenvalue(float(largest) / _MAX_CONDITION)
+    return (product, least) if least > ZERO else None
 
 
 class _Product:
     """Calling it gives balls for Av."""
 
     def __init__(self, matrix: Displacement, gap: int, limbs: int) -> None:
-        self._matrix, self._limbs = matrix, limbs
+        self._matrix, self._gap, self._limbs = matrix, gap, limbs
         size = len(matrix.nodes)
         self._order = sorted(range(size), key=matrix.nodes.__getitem__)
         nodes = [matrix.nodes[index] - matrix.nodes[self._order[0]] for index in self._order]
@@ -78,6 +114,32 @@ class _Product:
             lower = tops * numpy.tensordot(weights, block[-_FLOAT_LIMBS:], 1)
             self._guide[start:end, :end] += lower
             self._guide[:end, start:end] += lower.T
+
+    def least_eigenvalue(self, useful: float) -> arb:
+        """A lower bound from the matrix in floats, or 0 where it would lie far below `useful`."""
+        # By interlacing, the least eigenvalue is no larger than a block's.
+        estimate = float(numpy.linalg.eigvalsh(self._guide[:_PROBED_ORDER, :_PROBED_ORDER])[0])
+        error = float(self._guide_error())
+        while (estimate := estimate / 16) > useful:
+            checkpoint()
+            if (least := least_eigenvalue_bound(self._guide, 2 * error, estimate)) is not None:
+                return arb(least)
+        return ZERO
+
+    def _guide_error(self) -> arb:
+        """A bound in norm, as n times the largest error of an entry."""
+        matrix, rounding = self._matrix, arb((1, -52))
+        tops = misses = ZERO
+        for pair in matrix.generators:
+            (s, s_error), (c, c_error) = (
+                (max(map(arb.abs_upper, side)), max(map(arb.rad, side))) for side in pair
+            )
+            tops, misses = tops + 2 * s * c, misses + 2 * (s * c_error + c * s_error)
+        # The floats see the leading limbs of each quotient, and one entry takes under 12 + 2g roundings.
+        cut = arb((1, 3 - _LIMB * min(self._limbs, _FLOAT_LIMBS)))
+        beside = (misses + tops * (cut + (12 + 2 * len(matrix.generators)) * rounding)) / self._gap
+        diagonal = max((entry.rad() + rounding * entry.abs_upper()).upper() for entry in matrix.diagonal)
+        return (len(matrix.nodes) * beside + diagonal).upper()
 
     def _floats(self, vector: Vector) -> Floats:
         return numpy.array([float(vector[index]) for index in self._order])

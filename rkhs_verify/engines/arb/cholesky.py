@@ -21,7 +21,8 @@ from rkhs_verify.expressions.limits import checkpoint
 
 # Up to this order the factor is kept for later questions. Past it, a form stores none of it.
 _LARGEST_KEPT_ORDER = 700
-_MOST_SUBSTITUTED_COLUMNS = 8
+# With more columns than these allow, Arb's own solver is quicker.
+_MOST_SUBSTITUTED_COLUMNS, _SIZE_A_SUBSTITUTED_COLUMN = 8, 8
 
 
 class Indefinite(Undecided):
@@ -44,6 +45,10 @@ class Eliminated(Solver):
     def __init__(self, size: int) -> None:
         self._size = size
         self._kept: list[Step] | None = None
+        self._dense: Dense | None = None
+
+    def _entries(self) -> Rows:
+        raise NotImplementedError
 
     def _eliminate(self) -> Iterator[Step]:
         raise NotImplementedError
@@ -79,6 +84,9 @@ class Eliminated(Solver):
         return total
 
     def solve(self, right: Rows) -> Rows:
+        if len(right[0]) > max(_MOST_SUBSTITUTED_COLUMNS, self._size // _SIZE_A_SUBSTITUTED_COLUMN):
+            self._dense = self._dense or Dense(self._entries())
+            return self._dense.solve(right)
         steps = list(self._steps(keep=True))
         columns = []
         for vector in transposed(right):
@@ -106,7 +114,9 @@ class Cholesky(Eliminated):
     def __init__(self, rows: Rows) -> None:
         super().__init__(len(rows))
         self._rows = rows
-        self._dense: Dense | None = None
+
+    def _entries(self) -> Rows:
+        return self._rows
 
     def _eliminate(self) -> Iterator[Step]:
         size = self._size
@@ -138,9 +148,3 @@ class Cholesky(Eliminated):
                 del diagonal[step.place]
                 diagonal = [d - entry * entry for d, entry in zip(diagonal, step.column, strict=True)]
         return chosen, diagonal
-
-    def solve(self, right: Rows) -> Rows:
-        if len(right[0]) <= _MOST_SUBSTITUTED_COLUMNS:
-            return super().solve(right)
-        self._dense = self._dense or Dense(self._rows)
-        return self._dense.solve(right)

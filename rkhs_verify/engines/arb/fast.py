@@ -6,13 +6,14 @@ import math
 
 from flint import arb
 
-from rkhs_verify.engines.arb.bands import Bands, displacement, expected_loss
+from rkhs_verify.engines.arb.bands import Bands, displacement, expected_loss, require_bits
 from rkhs_verify.engines.arb.cholesky import Cholesky
-from rkhs_verify.engines.arb.markov import Markov, decay_of
+from rkhs_verify.engines.arb.decays import decay_of
+from rkhs_verify.engines.arb.markov import Chain, markov_solver
 from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.engines.arb.solvers import Solver
 from rkhs_verify.engines.arb.structure import diagonal_entries, facts, repeats
-from rkhs_verify.engines.walker import Imprecise, Vector, sizes
+from rkhs_verify.engines.walker import Vector, sizes
 from rkhs_verify.expressions.terms import ABSENT, Term
 
 # Below these orders, Arb's own solver is as quick.
@@ -20,7 +21,6 @@ _LEAST_STRUCTURED_ORDER = 17
 _LEAST_REFINED_ORDER = 40
 # A step of refinement gains about this many bits, at the cost of one row of a dense elimination.
 _BITS_A_REFINEMENT = 20
-_SURE_EXCESS = 1.3
 
 
 def fast_solver(evaluator: Evaluator, matrix: Term) -> Solver | None:
@@ -47,22 +47,22 @@ def _worth_refining(evaluator: Evaluator, size: int) -> bool:
 
 
 def _band_solver(evaluator: Evaluator, bands: Term, points: Term, noise: Vector) -> Solver:
+    ends, balls = evaluator.value(bands), evaluator.value(points)
     if all(map(arb.is_zero, noise)):
-        loss = expected_loss(evaluator.value(bands), evaluator.value(points))
-        if loss > _SURE_EXCESS * evaluator.bits:
-            reason = "The points are too dense for the precision tried."
-            raise Imprecise(reason, curable=True, growth=1 + loss / evaluator.bits)
+        require_bits(expected_loss(ends, balls))
     exact = evaluator.rationals.attempt(points)
     unit = 0 if exact is None else _common_denominator(exact, evaluator.bits)
-    if exact is None or not unit:
-        return Bands(displacement(evaluator.value(bands), evaluator.value(points), 1, noise))
-    matrix = displacement(evaluator.value(bands), [int(x * unit) for x in exact], unit, noise)
-    if _worth_refining(evaluator, len(noise)):
-        from rkhs_verify.engines.arb.cauchy import separated_solver
+    nodes = [int(x * unit) for x in exact or ()] if unit else balls
+    matrix = displacement(ends, nodes, unit or 1, noise)
+    if not _worth_refining(evaluator, len(noise)):
+        return Bands(matrix)
+    from rkhs_verify.engines.arb import cauchy
 
-        if (solver := separated_solver(matrix, unit, min(map(arb.lower, noise)))) is not None:
-            return solver
-    return Bands(matrix)
+    if unit:
+        solver = cauchy.separated_solver(matrix, unit, min(map(arb.lower, noise)))
+    else:
+        solver = cauchy.nearby_solver(ends, balls, noise, Bands(matrix))
+    return solver or Bands(matrix)
 
 
 def _common_denominator(fractions: Vector, max_bits: int) -> int:
@@ -77,7 +77,7 @@ def _common_denominator(fractions: Vector, max_bits: int) -> int:
 
 def _structured(evaluator: Evaluator, matrix: Term) -> Solver | None:
     """For a Gram matrix on distinct points of the line, plus any diagonal."""
-    split = _gram_and_diagonal(evaluator, matrix)
+    split = gram_and_diagonal(evaluator, matrix)
     if split is None:
         return None
     (kernel, points, others), noise = split[0].args, split[1]
@@ -90,11 +90,11 @@ def _structured(evaluator: Evaluator, matrix: Term) -> Solver | None:
         return _band_solver(evaluator, kernel.args[3], points, noise)
     if (decay := decay_of(kernel.args[0])) is not None:
         coefficients = [evaluator.value(coefficient) for coefficient in decay.coefficients]
-        return Markov(coefficients, evaluator.value(decay.rate), evaluator.value(points), noise)
+        return markov_solver(Chain(coefficients, evaluator.value(decay.rate), evaluator.value(points), noise))
     return None
 
 
-def _gram_and_diagonal(evaluator: Evaluator, matrix: Term) -> tuple[Term, Vector] | None:
+def gram_and_diagonal(evaluator: Evaluator, matrix: Term) -> tuple[Term, Vector] | None:
     parts, noise = [matrix], [arb(0)] * sizes(matrix)[0]
     grams = []
     while parts:

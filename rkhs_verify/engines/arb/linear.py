@@ -12,12 +12,12 @@ from flint import arb
 from rkhs_verify.engines import common
 from rkhs_verify.engines.arb import ranks
 from rkhs_verify.engines.arb.cholesky import Cholesky
-from rkhs_verify.engines.arb.fast import fast_solver
+from rkhs_verify.engines.arb.fast import fast_solver, gram_and_diagonal
 from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.engines.arb.scalars import nonzero
 from rkhs_verify.engines.arb.solvers import Dense, Repeated, Skeleton, Solver, Zero
 from rkhs_verify.engines.arb.structure import facts, repeats
-from rkhs_verify.engines.walker import Imprecise, Value, brief, entrywise, flatten, sizes
+from rkhs_verify.engines.walker import Imprecise, Value, Vector, brief, entrywise, flatten, sizes
 from rkhs_verify.expressions import arrays
 from rkhs_verify.expressions.terms import Term
 
@@ -100,7 +100,23 @@ def _multiply(evaluator: Evaluator, term: Term) -> Value:
             if min(sizes(solution.args[0])) > _SMALL_ORDER and next(uses) < _FORMS_BEFORE_SOLVING:
                 left, right = evaluator.value(vector), evaluator.value(solution.args[1])
                 return _with_solver(evaluator, solution.args[0], methodcaller("form", left, right))
+    elif (fitted := _fitted_values(evaluator, *term.args)) is not None:
+        return fitted
     return common.multiply(evaluator, term)
+
+
+def _fitted_values(evaluator: Evaluator, gram: Term, solution: Term) -> Vector | None:
+    """Gc = y − Dc for c = (G + D)⁻¹y and a diagonal D, which needs no entry of G."""
+    if solution.op != "solve" or len(solution.shape) != 1 or gram.op != "gram":
+        return None
+    matrix, right = solution.args
+    height, width = sizes(matrix)
+    if not _SMALL_ORDER < height == width == facts(evaluator, matrix).low:
+        return None
+    coefficients, split = evaluator.value(solution), gram_and_diagonal(evaluator, matrix)
+    if split is None or split[0] is not gram:
+        return None
+    return [y - d * c for y, d, c in zip(evaluator.value(right), split[1], coefficients, strict=True)]
 
 
 @Evaluator.operation("det")

@@ -6,162 +6,180 @@ sorted points, all that elimination carries from one point to the next is one sm
 
 from __future__ import annotations
 
+import contextlib
 import math
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from itertools import pairwise, zip_longest
+from functools import cached_property
+from itertools import pairwise
 
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx
 
-from rkhs_verify.engines.arb import scalars
-from rkhs_verify.engines.arb.solvers import Solver, exhausted
-from rkhs_verify.engines.walker import Imprecise, Rows, Vector
+from rkhs_verify.engines.arb.scalars import ONE, ZERO
+from rkhs_verify.engines.arb.solvers import Solver, exhausted, norm_bound
+from rkhs_verify.engines.walker import Imprecise, Rows, Vector, transposed
 from rkhs_verify.expressions.limits import checkpoint
-from rkhs_verify.expressions.scalars import add, function
-from rkhs_verify.expressions.terms import ONE, ZERO, Term
 
-_MAX_DEGREE = 8
-_MAX_DEPTH = 40
+# Elimination on balls is the quicker way for as long as it loses no more bits than this.
+_MOST_BITS_LOST = 48
 
 
-@dataclass(frozen=True)
-class Decay:
-    """(Σ aₘrᵐ)·exp(rate·r), for r = x − y > 0."""
+class Chain:
+    """The matrix with u'T(|xᵢ − xⱼ|)e at (i, j) on distinct points, plus the diagonal `noise`."""
 
-    coefficients: tuple[Term, ...]
-    rate: Term = ZERO
+    def __init__(self, coefficients: Vector, rate: arb, points: Vector, noise: Vector) -> None:
+        self.order, self.rate, self.noise = len(coefficients), rate, noise
+        self.reader = arb_mat([[a * math.factorial(m) for m, a in enumerate(coefficients)]])
+        self.start = arb_mat([[1]] + [[0]] * (self.order - 1))
+        self.indices = sorted(range(len(points)), key=lambda index: points[index].mid())
+        gaps = [points[after] - points[before] for before, after in pairwise(self.indices)]
+        if not all(gap > ZERO for gap in gaps):
+            raise Imprecise("Two points are too close for the precision tried.", curable=True)
+        self.moves = list(map(self._move, [ZERO, *gaps]))
+        """T over the gap from the point before, in the order of the points."""
 
-    def monomial(self, degree: int) -> Term | None:
-        """a, if this is a·r^degree."""
-        plain = self.rate is ZERO and self.coefficients[:-1] == (ZERO,) * degree
-        return self.coefficients[-1] if plain else None
+    def _move(self, gap: arb) -> arb_mat:
+        checkpoint()
+        terms = [(self.rate * gap).exp()]
+        for power in range(1, self.order):
+            terms.append(terms[-1] * gap / power)
+        return arb_mat([terms[row::-1] + [ZERO] * (self.order - row - 1) for row in range(self.order)])
 
-
-class _OtherForm(Exception):
-    pass
-
-
-def decay_of(formula: Term) -> Decay | None:
-    """The kernel's formula below the diagonal, if it has this form."""
-    body, x, y = formula.args
-    known = {x - y: Decay((ZERO, ONE)), y - x: Decay((ZERO, -ONE))}
-
-    def read(term: Term, depth: int) -> Decay:
-        if term not in known:
-            if term.free.isdisjoint((x, y)):
-                return Decay((term,))
-            if depth > _MAX_DEPTH or term.op not in ("add", "mul", "div", "pow", "abs", "sqrt", "exp"):
-                raise _OtherForm
-            known[term] = _combine(term, [read(arg, depth + 1) for arg in term.args])
-        return known[term]
-
-    try:
-        return read(body, 0)
-    except _OtherForm:
-        return None
-
-
-def _combine(term: Term, parts: list[Decay]) -> Decay:
-    first, last = parts[0], parts[-1]
-    if term.op == "mul":
-        return reduce(_product, parts)
-    if term.op == "add" and all(part.rate is first.rate for part in parts):
-        columns = zip_longest(*[part.coefficients for part in parts], fillvalue=ZERO)
-        return Decay(tuple(add(*column) for column in columns), first.rate)
-    if term.op == "div" and (divisor := last.monomial(0)) is not None:
-        return _product(first, Decay((1 / divisor,)))
-    if term.op == "pow" and term.args[1].rational in range(1, _MAX_DEGREE + 1):
-        return reduce(_product, [first] * int(term.args[1].data))
-    if term.op in ("abs", "sqrt") and (slope := first.monomial(1 if term.op == "abs" else 2)) is not None:
-        return Decay((ZERO, function(term.op, slope)))
-    if term.op == "exp" and (slope := first.monomial(1)) is not None:
-        return Decay((ONE,), slope)
-    raise _OtherForm
-
-
-def _product(left: Decay, right: Decay) -> Decay:
-    coefficients = [ZERO] * (len(left.coefficients) + len(right.coefficients) - 1)
-    if len(coefficients) > _MAX_DEGREE + 1:
-        raise _OtherForm
-    for i, a in enumerate(left.coefficients):
-        for j, b in enumerate(right.coefficients):
-            if a is not ZERO and b is not ZERO:
-                coefficients[i + j] += a * b
-    return Decay(tuple(coefficients), left.rate + right.rate)
+    def product(self, right: Rows) -> Rows:
+        """One sweep up the line, and one down it. T has no negative entry, so the balls stay tight."""
+        rows = [arb_mat([row]) for row in right]
+        totals = [row * (self.reader[0, 0] + extra) for row, extra in zip(rows, self.noise, strict=True)]
+        downward = zip(reversed(self.indices), self.moves[:1] + self.moves[:0:-1], strict=True)
+        for sweep in (zip(self.indices, self.moves, strict=True), downward):
+            carried = arb_mat(self.order, len(right[0]))
+            for index, move in sweep:
+                checkpoint()
+                carried = move * carried
+                totals[index] += self.reader * carried
+                carried += self.start * rows[index]
+        return [total.entries() for total in totals]
 
 
 @dataclass(frozen=True)
 class _Step:
     index: int
     move: arb_mat
-    """T over the gap from the point before."""
     pivot: arb
     gain: arb_mat
     """The column of L below this point is u'T(r) times this."""
 
 
+def markov_solver(chain: Chain) -> Solver:
+    """For a chain that is positive definite."""
+    if not chain.rate < ZERO:
+        return Markov(chain)
+    with contextlib.suppress(Imprecise):
+        if (solver := Markov(chain)).steps[-1].pivot.rel_accuracy_bits() >= ctx.prec - _MOST_BITS_LOST:
+            return solver
+    return RoundedMarkov(chain)
+
+
 class Markov(Solver):
-    """Such a Gram matrix on distinct points, plus a diagonal. The sum is positive definite."""
+    """LDL' for the chain less `shift` times I, in balls.
 
-    def __init__(self, coefficients: Vector, rate: arb, points: Vector, noise: Vector) -> None:
-        self._reader = arb_mat([[a * math.factorial(m) for m, a in enumerate(coefficients)]])
-        self._rate, self._points, self._noise = rate, points, noise
+    If `rounded`, pivots, gains and solutions are cut to their midpoints, and so are only guesses.
+    """
 
-    def _move(self, gap: arb) -> arb_mat:
-        order = self._reader.ncols()
-        terms = [(self._rate * gap).exp()]
-        for power in range(1, order):
-            terms.append(terms[-1] * gap / power)
-        return arb_mat([terms[row::-1] + [scalars.ZERO] * (order - row - 1) for row in range(order)])
-
-    @cached_property
-    def _steps(self) -> list[_Step]:
-        points, reader, order = self._points, self._reader, self._reader.ncols()
-        indices = sorted(range(len(points)), key=lambda index: points[index].mid())
-        gaps = [points[after] - points[before] for before, after in pairwise(indices)]
-        if not all(gap > scalars.ZERO for gap in gaps):
-            raise Imprecise("Two points are too close for the precision tried.", curable=True)
-        start, column = arb_mat([[1]] + [[0]] * (order - 1)), reader.transpose()
-        explained = arb_mat(order, order)
-        steps: list[_Step] = []
-        for index, gap in zip(indices, [scalars.ZERO, *gaps], strict=True):
+    def __init__(self, chain: Chain, shift: arb = ZERO, *, rounded: bool = False) -> None:
+        self._chain, self._rounded = chain, rounded
+        self.steps: list[_Step] = []
+        self.misses: Vector = []
+        """What rounding took from each pivot, and from each gain times its pivot."""
+        reader, column = chain.reader, chain.reader.transpose()
+        explained = arb_mat(chain.order, chain.order)
+        for index, move in zip(chain.indices, chain.moves, strict=True):
             checkpoint()
-            move = self._move(gap)
             explained = move * explained * move.transpose()
-            rest = start - explained * column
-            pivot = (reader * rest)[0, 0] + self._noise[index]
-            if not pivot > scalars.ZERO:
-                raise exhausted([step.pivot.rel_accuracy_bits() for step in steps], len(points))
+            rest = chain.start - explained * column
+            pivot = (reader * rest)[0, 0] + chain.noise[index] - shift
+            if not pivot > ZERO:
+                raise exhausted([step.pivot.rel_accuracy_bits() for step in self.steps], len(chain.moves))
             gain = rest / pivot
+            if rounded:
+                gain, kept = gain.mid(), pivot.mid()
+                self.misses += [pivot - kept, *(rest - gain * kept).entries()]
+                pivot, rest = kept, gain * kept
             explained += gain * rest.transpose()
-            steps.append(_Step(index, move, pivot, gain))
-        return steps
+            self.steps.append(_Step(index, move, pivot, gain))
 
     def _forward(self, right: Rows) -> list[arb_mat]:
         """The rows of L⁻¹B, in the order of the points."""
-        carried = arb_mat(self._reader.ncols(), len(right[0]))
+        carried = arb_mat(self._chain.order, len(right[0]))
         rows = []
-        for step in self._steps:
+        for step in self.steps:
             checkpoint()
             carried = step.move * carried
-            rows.append(arb_mat([right[step.index]]) - self._reader * carried)
+            row = arb_mat([right[step.index]]) - self._chain.reader * carried
+            rows.append(row.mid() if self._rounded else row)
             carried += step.gain * rows[-1]
         return rows
 
     def form(self, left: Vector, right: Vector) -> arb:
         rows = self._forward([[u, v] for u, v in zip(left, right, strict=True)])
-        terms = (row[0, 0] * row[0, 1] / step.pivot for row, step in zip(rows, self._steps, strict=True))
-        return sum(terms, scalars.ZERO)
+        terms = (row[0, 0] * row[0, 1] / step.pivot for row, step in zip(rows, self.steps, strict=True))
+        return sum(terms, ZERO)
 
     def solve(self, right: Rows) -> Rows:
         rows, solution = self._forward(right), list(right)
-        carried, column = arb_mat(self._reader.ncols(), len(right[0])), self._reader.transpose()
-        for step in reversed(self._steps):
+        carried, column = arb_mat(self._chain.order, len(right[0])), self._chain.reader.transpose()
+        for step in reversed(self.steps):
             checkpoint()
             row = rows.pop() / step.pivot - step.gain.transpose() * carried
+            row = row.mid() if self._rounded else row
             carried = step.move.transpose() * (carried + column * row)
             solution[step.index] = row.entries()
         return solution
 
     def det(self) -> arb:
-        return math.prod((step.pivot for step in self._steps), start=scalars.ONE)
+        return math.prod((step.pivot for step in self.steps), start=ONE)
+
+
+class RoundedMarkov(Solver):
+    """Close points, where balls would widen by a factor at each one. The rate must be negative.
+
+    Rounded factors are exactly those of a nearby matrix. Positive pivots for A − σI put the least eigenvalue
+    above σ less that distance, and this bounds the error of a solution by its residual.
+    """
+
+    def __init__(self, chain: Chain) -> None:
+        self._chain, self._guide = chain, self._factors(chain, ZERO)
+
+    @staticmethod
+    def _factors(chain: Chain, shift: arb) -> Markov:
+        try:
+            return Markov(chain, shift, rounded=True)
+        except Imprecise as doubt:
+            raise Imprecise(str(doubt), curable=True) from None
+
+    def _distance(self, factors: Markov) -> arb:
+        """From LDL' to its matrix. Below the diagonal they differ by u'T(r) times a gain's miss."""
+        chain = self._chain
+        # (cr)ᵐe^{−cr}/m! is at most 1.
+        largest_move = ONE.max(-1 / chain.rate) ** (chain.order - 1)
+        reach = chain.order * largest_move * norm_bound(chain.reader.entries())
+        return (norm_bound(factors.misses) * (1 + 2 * len(chain.moves) * reach)).upper()
+
+    @cached_property
+    def _least(self) -> arb:
+        shift = (min(step.pivot for step in self._guide.steps) * arb((1, -ctx.prec // 8))).mid()
+        least = (shift - self._distance(self._factors(self._chain, shift))).lower()
+        if not least > ZERO:
+            raise exhausted([], 0)
+        return least
+
+    def solve(self, right: Rows) -> Rows:
+        least, guess = self._least, self._guide.solve(right)
+        residuals = transposed((arb_mat(right) - arb_mat(self._chain.product(guess))).tolist())
+        errors = [arb(0, (norm_bound(residual) / least).upper()) for residual in residuals]
+        return [[entry + error for entry, error in zip(row, errors, strict=True)] for row in guess]
+
+    def det(self) -> arb:
+        """By Weyl, each eigenvalue of LDL' is A's times a factor within distance/λ of 1."""
+        factor = arb(1, (self._distance(self._guide) / self._least).upper())
+        if not factor > ZERO:
+            raise exhausted([], 0)
+        return self._guide.det() / factor ** len(self._guide.steps)

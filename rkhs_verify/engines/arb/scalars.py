@@ -11,7 +11,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial, reduce
 
-from flint import arb, ctx, fmpq
+from flint import acb, arb, ctx, fmpq
 
 from rkhs_verify.engines.arb.context import precision
 from rkhs_verify.engines.walker import Imprecise
@@ -168,6 +168,17 @@ def _accurately(function: Callable[[arb, arb], arb], x: arb, order: arb) -> arb:
     return value
 
 
+def _besselk_at(x: arb, order: arb) -> arb:
+    """At exact numbers. The series loses 3x bits, and if that is half of them Arb takes slow quadrature."""
+    if 8 < x <= ctx.prec / 2 and order < ctx.prec:
+        bits = ctx.prec
+        with precision(bits + 6 * int(float(x)) + 32):
+            value = acb(x).bessel_k(acb(order)).real
+        if value.rel_accuracy_bits() >= bits - 16:
+            return +value
+    return _accurately(arb.bessel_k, x, order)
+
+
 def _besselk(order: arb, x: arb) -> arb:
     if not x > ZERO:
         raise _refusal(x <= ZERO, "besselk needs a positive argument.", "besselk's argument is positive")
@@ -177,7 +188,7 @@ def _besselk(order: arb, x: arb) -> arb:
     near = x.lower()
     if not near > ZERO:
         raise Imprecise("Cannot tell whether besselk's argument is positive.")
-    largest = _accurately(arb.bessel_k, near, high)
+    largest = _besselk_at(near, high)
     if x.is_exact() and size.is_exact() and near == x:
         return largest
     if low >= 0.5 and min(x.rel_accuracy_bits(), size.rel_accuracy_bits()) > 30:
@@ -185,7 +196,7 @@ def _besselk(order: arb, x: arb) -> arb:
         # convex in ν, by log(K(ν + 1)/K(ν)) ≤ 2ν/x in ν.
         fall = (x.upper() - near) * (1 + high / near) + (high - low) * 2 * high / near
         return largest.union(largest * (1 - fall))
-    return largest.union(_accurately(arb.bessel_k, x.upper(), low))
+    return largest.union(_besselk_at(x.upper(), low))
 
 
 def _besselj(order: arb, x: arb) -> arb:
