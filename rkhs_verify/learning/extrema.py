@@ -7,7 +7,7 @@ from rkhs_verify.expressions.errors import InvalidValue
 from rkhs_verify.expressions.functions import as_function
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import Term
-from rkhs_verify.expressions.values import Value, as_scalar
+from rkhs_verify.expressions.values import Value, as_bound
 from rkhs_verify.expressions.words import word
 
 
@@ -34,7 +34,9 @@ def _best_point(name: str, sign: int, function: Value, lo: Value, hi: Value) -> 
     objective = as_function(function, f"The first argument of {name}")
     if objective.dim not in (None, 1):
         raise InvalidValue(f"{name} needs a function of one number. Fix the other coordinates in a lambda.")
-    low, high = as_scalar(lo, f"The left end in {name}"), as_scalar(hi, f"The right end in {name}")
+    low, high = as_bound(lo, f"The left end in {name}"), as_bound(hi, f"The right end in {name}")
+    if "oo" in (low.op, high.op):
+        raise InvalidValue(f"{name} needs a bounded interval. Give it two finite ends.")
     scope.check_argument(
         logic.le(low, high), f"The interval from {brief(low)} to {brief(high)} is empty. Swap its ends."
     )

@@ -108,10 +108,8 @@ class Graph:
     def _may_be_positive(self, weight: Term, i: int, j: int) -> bool:
         if scalars.evidently_positive(weight):
             return True
-        scope.check_argument(
-            logic.le(0, weight),
-            f"The weight between nodes {i} and {j} is negative. Use weights of 0 or more.",
-        )
+        edge = f"from node {i} to itself" if i == j else f"between nodes {i} and {j}"
+        scope.check_argument(logic.le(0, weight), f"The weight {edge} is negative. Use weights of 0 or more.")
         positive = logic.lt(0, weight)
         known = scope.oracle().decide(positive) if weight.free else scope.choose(positive)
         if known is None:

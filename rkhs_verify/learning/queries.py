@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import pickle
+import reprlib
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -136,12 +138,23 @@ class _Teacher:
         self.answers: dict[int, Expr] = {}
 
     def __call__(self, node: int) -> Value:
-        if node not in self.answers:
-            answer = self.callback(node)
-            if answer is None:
-                raise InputError(f"The callback returned nothing for node {node}. Return its label, 0 or 1.")
+        answer = self.answers[node] if node in self.answers else self.callback(node)
+        try:
             self.answers[node] = as_expr(answer)
-        return Lowering({}).value(self.answers[node])
+            return Lowering({}).value(self.answers[node])
+        except InputError:
+            given = "nothing" if answer is None else reprlib.repr(answer)
+            raise InputError(
+                f"The callback returned {given} for node {node}. Return its label, 0 or 1."
+            ) from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A result must pickle even if its callback is a lambda. Then the answers so far stand in for it."""
+        try:
+            pickle.dumps(self.callback)
+        except (pickle.PicklingError, AttributeError, TypeError):
+            return {**vars(self), "callback": self.answers.get}
+        return vars(self)
 
     def __repr__(self) -> str:
         return str(getattr(self.callback, "__name__", "callback"))

@@ -75,23 +75,25 @@ class _Refinement:
         return colours
 
 
-def _both_ways(labels: Labels) -> tuple[Labels, Labels]:
-    return labels, {node: 1 - label for node, label in labels.items()}
+def _both_ways(labels: Labels, centre: Term) -> tuple[Labels, Labels]:
+    return labels, {node: 2 * centre - label for node, label in labels.items()}
 
 
 def symmetric_values(field: Field) -> list[Term]:
     """The value at each node, as one term for all the nodes that symmetry gives one value."""
     refinement = _Refinement(field.graph)
-    colours, swapped = map(refinement.colours, _both_ways(field.labels))
+    # Only a reflection about their mean can map the labels onto themselves.
+    centre = scalars.add(*field.labels.values()) / max(len(field.labels), 1)
+    colours, swapped = map(refinement.colours, _both_ways(field.labels, centre))
     mirrored = sorted(colours) == sorted(swapped)
     values: dict[int, Term] = {}
     for node, (colour, opposite) in enumerate(zip(colours, swapped, strict=True)):
         if colour in values:
             continue
         if mirrored and node not in field.settled and colour == opposite:
-            values[colour] = num(Fraction(1, 2))
+            values[colour] = centre
         elif mirrored and node not in field.settled and opposite in values:
-            values[colour] = 1 - values[opposite]
+            values[colour] = 2 * centre - values[opposite]
         else:
             values[colour] = field.value(node)
     return [values[colour] for colour in colours]
@@ -99,7 +101,7 @@ def symmetric_values(field: Field) -> list[Term]:
 
 def equal_queries(field: Field, candidates: Sequence[int], only: int | None = None) -> list[list[int]]:
     """The candidates in groups of equal expected risk. With `only`, just that node's group is sought."""
-    refinement, views = _Refinement(field.graph), _both_ways(field.labels)
+    refinement, views = _Refinement(field.graph), _both_ways(field.labels, num(Fraction(1, 2)))
     plain = [refinement.colours(view) for view in views]
     looks = {node: frozenset(colours[node] for colours in plain) for node in candidates}
     alike = Counter(looks.values())

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import codecs
 import csv
+import heapq
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TextIO
 
 from rkhs_verify.expressions.errors import InputError, LimitError, suggestion
 from rkhs_verify.expressions.limits import MAX_POINTS, checkpoint
 from rkhs_verify.learning.decimals import Habits, doubtful_sign, possible_marks, value_with
+
+_Opener = Callable[[], TextIO]
 
 # A file of one column is split on a character that text does not hold, so that 1,5 stays whole.
 _NO_DELIMITER = "\x1f"
@@ -39,7 +42,9 @@ _CELLS_OF_EVIDENCE = 100_000
 _SUMMARY = re.compile(r"(grand |sub ?)?totals?:?|sum:?|summe:?|average:?|mean:?", re.IGNORECASE)
 # It closes a table that was pasted from Markdown.
 _FENCE = "```"
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a"))
+# Old DOS programs write it after the last row.
+_END_OF_FILE = "\x1a"
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 
 
 class _Problem(Exception):
@@ -59,6 +64,11 @@ class _Header:
     def width(self) -> int:
         return max(place for place, cell in enumerate(self.cells) if cell.strip()) + 1
 
+    @property
+    def fullness(self) -> tuple[int, int]:
+        """The true delimiter gives the most names."""
+        return sum(bool(cell.strip()) for cell in self.cells), len(self.cells)
+
 
 @dataclass(frozen=True)
 class Column:
@@ -73,9 +83,9 @@ def read_column(path: Path, name: str) -> Column:
     """The numbers under a name. Every row below the header gives one, unless it is empty."""
     name = name.encode(errors="surrogateescape").decode(errors="replace")
     try:
-        with path.open(encoding=_encoding(path), errors="surrogateescape", newline="") as file:
-            header = _find_header(file, name)
-            rows = list(_data_rows(file, header))
+        file = partial(open, path, encoding=_encoding(path), errors="surrogateescape", newline="")
+        header = _find_header(file, name)
+        rows = list(_data_rows(file, header))
         numbers, lines = _numbers(rows, header, name), [line for line, _ in rows]
         gaps = [line + 1 for line, following in itertools.pairwise(lines) if following > line + 1]
         return Column(numbers, lines[0], lines[-1], gaps if header.width == 1 else [])
@@ -107,23 +117,25 @@ def _decoded(cell: str, code_page: str = _CODE_PAGES[0]) -> str:
     return cell.encode(errors="surrogateescape").decode(code_page, errors="replace")
 
 
-def _lines(file: TextIO, delimiter: str) -> Iterator[str]:
-    file.seek(0)
+def _lines(file: _Opener, delimiter: str) -> Iterator[str]:
     padding = re.compile(rf'" +(?={re.escape(delimiter)}|\s*$)')
-    while line := file.readline(_LONGEST_LINE):
-        checkpoint()
-        if len(line) == _LONGEST_LINE:
-            raise LimitError(f"a line is past the limit of {_LONGEST_LINE:,} characters. Use fewer columns.")
-        line = line if line.isascii() and "\x1a" not in line else line.translate(_INVISIBLE)
-        line = "\n" if line.strip() in ("", _FENCE) else line
-        yield padding.sub('"', line) if '" ' in line else line
+    with file() as text:
+        while line := text.readline(_LONGEST_LINE):
+            checkpoint()
+            if len(line) == _LONGEST_LINE:
+                raise LimitError(
+                    f"a line is past the limit of {_LONGEST_LINE:,} characters. Use fewer columns."
+                )
+            line = (line if line.isascii() else line.translate(_INVISIBLE)).strip(_END_OF_FILE)
+            line = "\n" if line.strip() in ("", _FENCE) else line
+            yield padding.sub('"', line) if '" ' in line else line
 
 
-def _first_rows(file: TextIO, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _first_rows(file: _Opener, delimiter: str) -> Iterator[tuple[int, str, list[str]]]:
     lines = itertools.islice(_lines(file, delimiter), _HEADER_LINES)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
-        yield from ((reader.line_num, row) for row in reader if "".join(row).strip())
+        yield from ((reader.line_num, delimiter, row) for row in reader if "".join(row).strip())
     except csv.Error:
         return
 
@@ -145,28 +157,31 @@ def _places(cells: list[str], name: str) -> list[int]:
     return [place for place in alike if _decoded(cells[place]).strip() == name.strip()] or alike
 
 
-def _find_header(file: TextIO, name: str) -> _Header:
-    """The fullest row that holds the name, since a title may hold it too. No data may lie above it."""
-    found: list[_Header] = []
-    for delimiter in _DELIMITERS if _folded(name) else ():
-        latest = None
-        for line, cells in _first_rows(file, delimiter):
-            if latest and any(map(possible_marks, cells[latest.places[0] :][:1])):
-                break
-            if places := _places(cells, name):
-                found.append(latest := _Header(delimiter, line, cells, places))
-    if not found:
+def _find_header(file: _Opener, name: str) -> _Header:
+    """The last row that holds the name above the first number, since a title may hold it too."""
+    header = None
+    rows = heapq.merge(*[_first_rows(file, delimiter) for delimiter in _DELIMITERS])
+    for line, readings in itertools.groupby(rows if _folded(name) else (), key=lambda row: row[0]):
+        splits = {delimiter: cells for _, delimiter, cells in readings}
+        if header and any(map(possible_marks, splits.get(header.delimiter, ()))):
+            break
+        found = [
+            _Header(delimiter, line, cells, places)
+            for delimiter, cells in splits.items()
+            if (places := _places(cells, name))
+        ]
+        header = max(found, key=lambda each: each.fullness, default=header)
+    if header is None:
         raise _Problem(_missing(file, name))
-    header = max(found, key=lambda each: (sum(bool(cell.strip()) for cell in each.cells), len(each.cells)))
     if len(header.places) > 1:
         both = " and ".join(str(place + 1) for place in header.places[:2])
         raise _Problem(f"row {header.line} has the name {name!r} in columns {both}. Rename one.")
     return header
 
 
-def _missing(file: TextIO, name: str) -> str:
+def _missing(file: _Opener, name: str) -> str:
     rows = [
-        cells for delimiter in _DELIMITERS for _, cells in itertools.islice(_first_rows(file, delimiter), 20)
+        cells for delimiter in _DELIMITERS for *_, cells in itertools.islice(_first_rows(file, delimiter), 20)
     ]
     named = [[_decoded(cell).strip() for cell in cells if cell.strip()] for cells in rows]
     names = max((row for row in named if not any(map(possible_marks, row))), key=len, default=[])
@@ -177,7 +192,7 @@ def _missing(file: TextIO, name: str) -> str:
     return f"no column is called {name!r}.{hint} Use one of {shown}."
 
 
-def _data_rows(file: TextIO, header: _Header) -> Iterator[tuple[int, list[str]]]:
+def _data_rows(file: _Opener, header: _Header) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, each with the line on which it starts."""
     lines = itertools.islice(_lines(file, header.delimiter), header.line, None)
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
@@ -201,8 +216,8 @@ def _check_row(line: int, cells: list[str], header: _Header, width: int) -> None
             f"row {line} has more cells than the header's {width}. "
             "Name every column, and quote any cell that holds the delimiter."
         )
-    if _SUMMARY.fullmatch(cells[0].strip()):
-        raise _Problem(f"row {line} ({cells[0].strip()!r}) is a summary, not a sample. Remove or rename it.")
+    if _SUMMARY.fullmatch(first := next(filter(None, map(str.strip, cells)), "")):
+        raise _Problem(f"row {line} ({first!r}) is a summary, not a sample. Remove or rename it.")
     for inner in (inner for cell in cells if not cell.isprintable() for inner in cell.splitlines()[1:]):
         parts = inner.split(header.delimiter)
         if len(parts) == width > 1 and possible_marks(parts[header.places[0]]):

@@ -38,6 +38,9 @@ def read(tmp_path):
         'Größe\n"Run 3" of 4, in mm\n\nX, GRÖSSE \n1, "-0.1" \n2,"+.002"\n3,"1,234.5"\n',
         'größe,note\n"-0,1","two\nlines"\n"0,002",5" nail\n"1\u00a0234,5"\n',
         "größe\n-0,1\n0,002\n1234,5\n",
+        f"Results for x, größe, and more\n{CLEAN}",
+        f"Results for x, größe, and more\n{CLEAN.replace(',', ';')}",
+        f"Signal,größe\nUnit,mm\n{CLEAN}\x1a",
         f"```csv\n{CLEAN}```\n",
     ],
 )
@@ -76,13 +79,15 @@ def test_other_numbers_settle_a_doubtful_one(read, content, first):
         ('y\n1\n""\n2\n', "row 3, column 'y' is empty"),
         *[
             (f"x,y\n1,{cell}\n", "row 2, column 'y' holds")
-            for cell in ("NaN", "inf", "5%", "10²", "1.2.3", ".")
+            for cell in ("NaN", "inf", "5%", "10²", "1.2.3", ".", "1\x1a2")
         ],
         ('x,y\n1,"1,234"\n', "row 2, column 'y' .* ambiguous"),
         ("x;y\n1;1.234\n", "ambiguous"),
         ("x;y\n1;1.234\n2;0,5\n", "ambiguous"),
         ("x,y\n1,5,2,5\n", "row 2 has more cells"),
         ("x,y\n1,2\nx,y\n3,4\n", "row 3, column 'y' holds 'y'"),
+        ("x,y\n1,\nx,y,z\n1,2,3\n", "row 3 has more cells"),
+        ("n,x,y\n1,1,2\n,Total,2\n", "row 3 .* summary"),
         ("x,y\n1,2\nTotal,2\n", "row 3 .* summary"),
         ('y,note\n1,"\n2,b\n3,"\n', "quote in row 2"),
         ('y,note\n1,"a\n2,b\n', "row 2 .* quotes"),

@@ -1,4 +1,5 @@
 import itertools
+import pickle
 from fractions import Fraction
 
 import mpmath
@@ -133,6 +134,13 @@ def test_symmetry_gives_exact_values():
     assert rv.prove(claim, at={"e": "1e-40"}).verdict == "refuted"
 
 
+@pytest.mark.parametrize(("left", "right"), [("-1", "1"), ("2", "5"), ("pi", "1 - pi")])
+def test_the_middle_of_a_symmetric_graph_has_the_mean_of_any_two_labels(left, right):
+    middle = f"harmonic(graph_weights(Gaussian(1), range(9)), {{0: {left}, 8: {right}}})[4]"
+    assert rv.prove(rv.formula(f"{middle} == ({left} + {right})/2")).verdict == "proved"
+    assert rv.prove(rv.formula(f"{middle} == ({left} + {right})/2 + 1e-40")).verdict == "refuted"
+
+
 def test_weights_that_underflow_in_floats():
     points = [0, 63, 64, 66, 130, 131, 195]
     W, labels, truth = rv.gram(rv.Gaussian(1), points), {0: 0, 6: 1}, [0, 0, 0, 0, 1, 1, 1]
@@ -161,6 +169,12 @@ def test_a_callback_is_asked_once_for_each_query():
     assert calls == []
     assert nodes(description) == nodes(description) == calls == [2, 3, 4]
     assert nodes(rv.active_learning(PATH, ENDS, queries=1, truth=teacher)) == calls[3:] == [2]
+
+
+def test_a_result_pickles_with_the_answers_of_a_lambda():
+    result = rv.prove(rv.active_learning(PATH, ENDS, lambda node: node > 3, 3)[2] == 4)
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.verdict == rv.prove(copy.statement).verdict == "proved"
 
 
 @pytest.mark.parametrize(
@@ -192,6 +206,8 @@ def test_a_weight_may_vanish_only_if_a_label_stays_in_reach():
         (lambda: rv.active_learning(PATH, ENDS, [0] * 6, 5), "Only 4 nodes"),
         (lambda: rv.active_learning(PATH, ENDS, [0] * 5, 1), "one label for each node"),
         (lambda: rv.active_learning(PATH, ENDS, lambda node: None, 1), "nothing for node 2"),
+        (lambda: rv.active_learning(PATH, ENDS, lambda node: "yes", 1), "'yes' for node 2"),
+        (lambda: rv.harmonic([[-1, 1], [1, 0]], {0: 1}), "from node 0 to itself is negative"),
         (lambda: rv.active_learning(PATH, ENDS, lambda node: 2, 1), "node 2 is not between"),
     ],
 )
