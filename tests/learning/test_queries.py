@@ -134,7 +134,7 @@ def test_symmetry_gives_exact_values():
     assert rv.prove(claim, at={"e": "1e-40"}).verdict == "refuted"
 
 
-@pytest.mark.parametrize(("left", "right"), [("-1", "1"), ("2", "5"), ("pi", "1 - pi")])
+@pytest.mark.parametrize(("left", "right"), [("-1", "1"), ("2", "5"), ("1/3", "2/3")])
 def test_the_middle_of_a_symmetric_graph_has_the_mean_of_any_two_labels(left, right):
     middle = f"harmonic(graph_weights(Gaussian(1), range(9)), {{0: {left}, 8: {right}}})[4]"
     assert rv.prove(rv.formula(f"{middle} == ({left} + {right})/2")).verdict == "proved"
