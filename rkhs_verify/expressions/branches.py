@@ -35,7 +35,7 @@ def conditional(test: Part, if_true: Part, if_false: Part) -> Value:
     condition = as_statement(test(), "The condition of `if`")
     answer = scope.oracle().decide(condition)
     if answer is not None:
-        scope.demand(condition)
+        scope.rely_on(condition)
         return if_true() if answer else if_false()
     sides = [_branch(condition, if_true), _branch(logic.negation(condition), if_false)]
     defined = [side for side in sides if not isinstance(side, Undefined)]

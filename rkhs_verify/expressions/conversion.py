@@ -49,6 +49,8 @@ def as_expr(value: Any, depth: int = 0) -> Expr:
         pairs = [as_expr(part, depth + 1) for pair in value.items() for part in pair]
         return descriptions.Expr("dict", None, pairs)
     if hasattr(value, "__array__") and not callable(value):
+        if type(value).__module__.split(".")[:2] == ["numpy", "ma"] and value.mask.any():
+            raise InputError("A masked array has hidden entries. Pass its .compressed() or .filled(value).")
         value = value.__array__()
         if not value.shape:
             return as_expr(value[()], depth + 1)

@@ -15,8 +15,10 @@ Kinds of node, with their `data` and `parts`:
 
 from __future__ import annotations
 
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from typing import Any, NoReturn
 
 from rkhs_verify.expressions.errors import InputError
@@ -62,13 +64,22 @@ class Expr:
     __sub__, __rsub__ = _binary("-"), _binary("-", reflected=True)
     __mul__, __rmul__ = _binary("*"), _binary("*", reflected=True)
     __truediv__, __rtruediv__ = _binary("/"), _binary("/", reflected=True)
-    __pow__, __rpow__ = _binary("^"), _binary("^", reflected=True)
+    __floordiv__, __rfloordiv__ = _binary("//"), _binary("//", reflected=True)
+    __mod__, __rmod__ = _binary("%"), _binary("%", reflected=True)
+    __pow__ = _binary("^")
     __matmul__, __rmatmul__ = _binary("@"), _binary("@", reflected=True)
     __and__, __rand__ = _binary("and"), _binary("and", reflected=True)
     __or__, __ror__ = _binary("or"), _binary("or", reflected=True)
     __eq__, __ne__ = _binary("=="), _binary("!=")
     __lt__, __le__, __gt__, __ge__ = _binary("<"), _binary("<="), _binary(">"), _binary(">=")
     __hash__ = object.__hash__
+
+    def __rpow__(self, base: object) -> Expr:
+        caller = sys._getframe(1)
+        if caller.f_code is Fraction.__pow__.__code__:
+            # Before Python 3.12.5, a Fraction rounds itself to a float before it asks the exponent.
+            base = caller.f_locals[caller.f_code.co_varnames[0]]
+        return operator("^", _conversion.as_expr(base), self)
 
     def __neg__(self) -> Expr:
         return operator("neg", self)
@@ -84,6 +95,8 @@ class Expr:
 
     def __xor__(self, other: object) -> NoReturn:
         raise TypeError("In Python ^ is not a power. Write **.")
+
+    __rxor__ = __xor__
 
     def __call__(self, *arguments: object, **keywords: object) -> Expr:
         values = [_conversion.as_expr(value) for value in (*arguments, *keywords.values())]
@@ -144,6 +157,18 @@ class Expr:
             return operands[0] ** 2
         word = _words.WORDS.get(_UFUNC_WORDS.get(name, name))
         return NotImplemented if word is None else word(*operands)
+
+    def __array_function__(self, function: Any, *_: object) -> NoReturn:
+        # NumPy would take a description for one number, so that its transpose and its mean did nothing.
+        raise TypeError(
+            f"NumPy's {function.__name__} does not take a description. Use rkhs_verify's names, @ and .T."
+        )
+
+    def _sympy_(self) -> NoReturn:
+        """Makes a SymPy number on the left of an operator hand over to the description."""
+        from sympy import SympifyError
+
+        raise SympifyError(self, TypeError("Call exact() on a description to get a SymPy object."))
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._kind == "name" and not self._parts:

@@ -11,7 +11,7 @@ from typing import Any
 
 from rkhs_verify.expressions.errors import InputError
 from rkhs_verify.expressions.limits import check_exact_bits
-from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, Term, num
+from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, PI, Term, num
 
 _DECIMAL = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]+))?")
 _NAN = "NaN is not a number. Remove it, or replace it with a real value."
@@ -49,6 +49,8 @@ def number_term(value: Any) -> Term | None:
             return num(exact)
         if "nan" in text.lower():
             raise InputError(_NAN)
+        if "inf" not in text.lower():
+            raise InputError(f"{text[:40]} is not one exact number. Pass an int, a Fraction or a decimal.")
         return MINUS_INFINITY if text.startswith("-") else INFINITY
     if hasattr(value, "_mpf_"):
         return _multiprecision_term(value)
@@ -60,6 +62,10 @@ def number_term(value: Any) -> Term | None:
 def _multiprecision_term(value: Any) -> Term:
     from mpmath import libmp
 
+    if type(value).__name__ == "constant":
+        if value.name != "pi":
+            raise InputError(f"mpmath's constant {value.name} is not exact. Use a formula, such as exp(1).")
+        return PI
     raw = value._mpf_
     if raw in (libmp.finf, libmp.fninf, libmp.fnan):
         return _special(libmp.to_float(raw))

@@ -7,10 +7,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rkhs_verify.expressions import arrays, binding, branches, operators, scalars, scope
+from rkhs_verify.expressions import arrays, binding, branches, logic, operators, scalars, scope
 from rkhs_verify.expressions.descriptions import Expr, constant, nodes
 from rkhs_verify.expressions.errors import InputError, InvalidValue, LimitError, Undecided, Undefined
 from rkhs_verify.expressions.functions import Function
+from rkhs_verify.expressions.indexed_sums import indexed_sum
 from rkhs_verify.expressions.limits import MAX_ELEMENTS, MAX_NESTING, OutOfTime, check_length, checkpoint
 from rkhs_verify.expressions.terms import ABSENT, TRUE, Term, fresh, num
 from rkhs_verify.expressions.values import (
@@ -26,7 +27,7 @@ from rkhs_verify.expressions.values import (
     is_scalar,
     point_of,
 )
-from rkhs_verify.expressions.words import Word
+from rkhs_verify.expressions.words import WORDS, Word
 
 Memo = dict[Any, tuple[Value, tuple[object, ...]]]
 
@@ -57,6 +58,7 @@ class Closure(Function):
     def __init__(self, lowering: Lowering, node: Expr, frame: _Frame) -> None:
         self.lowering, self.node, self.frame = lowering, node, frame
         self.parameters: tuple[str, ...] = node._data
+        self.dim = len(self.parameters) if len(self.parameters) > 1 else None
 
     def call(self, *arguments: Value, **keywords: Value) -> Value:
         names = self.parameters
@@ -161,6 +163,10 @@ class Lowering:
         count = len(parts) - len(node._data)
         if isinstance(callee, Word) and all(part._kind != "star" for part in parts):
             callee.check_call(count, node._data)
+        if callee is WORDS["sum"] and self.varying and [part._kind for part in parts] == ["for"]:
+            total = indexed_sum(parts[0], lambda part: self.lower(part, frame))
+            if total is not None:
+                return total
         values = self._all(parts, frame)
         count = len(values) - len(node._data)
         return _keeping(
@@ -186,12 +192,16 @@ class Lowering:
     def _quotient(self, node: Expr, frame: _Frame, numerator: Term, denominator: Term) -> Term:
         """A quotient. If it may be 0/0, it remembers the formula that it came from, to take the limit."""
         plain = scalars.div(numerator, denominator)
+        if denominator.free:
+            self._check_no_branch_is_crossed(node, frame, numerator, denominator)
         if not binding.may_need_limit(denominator) or 0 not in scope.oracle().signs(denominator):
             return plain
         if node._names.isdisjoint(self.bindings) and not node._locals:
             return plain
         try:
-            for names in ((), node._names.intersection(self.bindings)):
+            # What `at` fixes moves only as a last resort, and a name follows the names that it uses.
+            used = node._names.intersection(self.bindings)
+            for names in ((), self._roots(self.varying), self._roots(self.bindings), used):
                 general, point = self._on_symbols(node, frame, names)
                 if is_scalar(general[1]) and not general[1].free.isdisjoint(point):
                     origin = binding.lambda_(list(point), scalars.div(*general))
@@ -201,6 +211,20 @@ class Lowering:
         except (Undecided, Undefined, InputError):
             return binding.limit(numerator, denominator, ABSENT)
         return plain
+
+    def _roots(self, names: Collection[str]) -> list[str]:
+        """Those of the names whose values use none of them."""
+        return [
+            name for name, value in self.bindings.items() if name in names and value._names.isdisjoint(names)
+        ]
+
+    def _check_no_branch_is_crossed(self, node: Expr, frame: _Frame, *sides: Term) -> None:
+        """A limit at the domain's edge would not see the branches that the domain rules out."""
+        records = scope.recording(lambda: self._all(node._parts, frame))[1]
+        choices = [entry.statement for entry in records if isinstance(entry, scope.Choice)]
+        crossed = any(not choice.free.isdisjoint(sides[1].free) for choice in choices)
+        if crossed and not any(scope.holds(logic.negation(logic.eq(side, 0))) for side in sides):
+            raise Undecided("A quotient with `if` in it may be 0/0. Give it a value there with `if`.")
 
     def _on_symbols(
         self, node: Expr, frame: _Frame, names: Collection[str]

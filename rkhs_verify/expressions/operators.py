@@ -53,14 +53,19 @@ def _power(left: Term, right: Term) -> Term:
     return each_element(lambda element: element**right, left)
 
 
+def _whole_quotient(left: Term, right: Term) -> Term:
+    # A power and not a quotient, so that 0 // 0 takes no limit.
+    return scalars.function("floor", left * right**-1 if right.free else left / right)
+
+
 _ARITHMETIC: dict[str, Callable[[Term, Term], Term]] = {
     "+": _add,
     "*": arrays.times,
     "/": _divide,
     "^": _power,
     "@": arrays.matmul,
-    "//": lambda left, right: scalars.function("floor", left / right),
-    "%": lambda left, right: left - right * scalars.function("floor", left / right),
+    "//": _whole_quotient,
+    "%": lambda left, right: left - right * _whole_quotient(left, right),
 }
 
 
@@ -102,6 +107,8 @@ def equal(left: Value, right: Value) -> Term:
         return logic.eq(left, right)
     for size in (*left.shape, *right.shape):
         arrays.concrete_size(size)
+    if left.shape[0] and {left.shape, right.shape} == {left.shape[:1], (left.shape[0], 1)}:
+        raise InputError("Cannot compare a vector with a matrix of one column. Take the column with [:, 0].")
     return logic.truth(left.shape[0] == right.shape[0] == 0)
 
 

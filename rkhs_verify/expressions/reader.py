@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from itertools import accumulate
 from typing import Any
 
 from rkhs_verify.expressions import logic
@@ -34,6 +35,13 @@ _COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.G
     ast.In: "in"
 }
 _ATTRIBUTES = ("T", "index", "gamma", "scores", "spreads")
+_SIGNS = {
+    "|": "abs(x) for |x|, and `or` for logic",
+    "‖": "norm(f, space) for ‖f‖",
+    "√": "sqrt(x) for √x",
+    "!": "gamma(n + 1) for n!",
+}
+_MODULES = ("np", "numpy", "math", "sp", "sympy", "mp", "mpmath", "rv", "rkhs_verify")
 _TOO_DEEP = f"The formula is nested past the limit of {MAX_NESTING}. Split it up with [let]."
 
 
@@ -58,6 +66,9 @@ def formula(text: str) -> Expr:
 def read(text: str, resolve: Resolver, parameters: Sequence[str] | None = None) -> Expr:
     """Reads a formula. With `parameters`, it is the body of a function of those."""
     source = plain_source(text)
+    brackets = re.findall(r"[][(){}]", _STRING_OR_COMMENT.sub("", source))
+    if any(depth > MAX_NESTING for depth in accumulate(1 if each in "([{" else -1 for each in brackets)):
+        raise LimitError(_TOO_DEEP)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -74,7 +85,7 @@ def plain_source(text: str) -> str:
     """The text on one line, in Python's signs. Quoted parts stay as they are."""
     pieces = _STRING_OR_COMMENT.split(text)
     for position in range(0, len(pieces), 2):
-        piece = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda m: "**" + m[0].translate(_SUPERSCRIPTS), pieces[position])
+        piece = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda m: f"**({m[0].translate(_SUPERSCRIPTS)})", pieces[position])
         # Python refuses very long integers, but not very long decimals.
         piece = re.sub(r"(?<![\w.])[0-9]{4000,}+(?![\w.])", r"\g<0>.", piece.translate(_TYPOGRAPHY))
         pieces[position] = re.sub(r"\s+", " ", piece)
@@ -83,14 +94,14 @@ def plain_source(text: str) -> str:
 
 def _syntax_error(source: str, error: Exception) -> InputError:
     message = getattr(error, "msg", str(error))
-    if "too many nested" in message:
-        return LimitError(_TOO_DEEP)
     if not source:
         return InputError("The formula is empty. Write one.")
     column = max((getattr(error, "offset", None) or len(source)) - 1, 0)
     remedy = "Correct it there."
     if re.match(r"\s*=(?!=)", source[column:]):
         remedy = "Write == to compare."
+    elif sign := re.search(r"[‖√|]|!(?!=)", _STRING_OR_COMMENT.sub("", source)):
+        remedy = f"Write {_SIGNS[sign[0]]}."
     elif "decimal literal" in message or re.search(
         r"[\d)]\s*[^\W\d]|\d\s*\(", source[max(column - 2, 0) :][:5]
     ):
@@ -152,6 +163,8 @@ class _Reader:
                 return Expr("slice", None, [part(bound) if bound else constant(None) for bound in bounds])
             case ast.Attribute(attr=name):
                 if name not in _ATTRIBUTES:
+                    if self._quoted(node).partition(".")[0] in _MODULES:
+                        raise self._refuse(node, f"Write {name} with no prefix.")
                     hint = suggestion(name, _ATTRIBUTES)
                     raise self._refuse(node, f"Only .T exists, and those of a selection.{hint}")
                 return Expr("attribute", name, (part(node.value),))

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+import operator
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from typing import Any
 
 from rkhs_verify.expressions.errors import InputError
-from rkhs_verify.expressions.limits import check_exact_bits
+from rkhs_verify.expressions.limits import check_exact_bits, checkpoint
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, ZERO, Term, make, num
 
 TOTAL_FUNCTIONS = ("sin", "cos", "exp", "abs", "floor", "tanh", "sinh", "cosh", "erf", "sinc")
@@ -14,6 +17,7 @@ TOTAL_FUNCTIONS = ("sin", "cos", "exp", "abs", "floor", "tanh", "sinh", "cosh", 
 PARTIAL_FUNCTIONS = ("tan", "log", "sqrt", "acos", "gamma")
 FUNCTIONS = TOTAL_FUNCTIONS + PARTIAL_FUNCTIONS
 
+_SMALL_BITS = 100_000
 _VALUE_AT_ZERO = dict.fromkeys(("sin", "tan", "tanh", "sinh", "erf"), ZERO) | dict.fromkeys(
     ("cos", "exp", "cosh", "sinc"), ONE
 )
@@ -24,10 +28,22 @@ def _refuse_infinity(*terms: Term) -> None:
         raise InputError("oo is not a number to compute with. Use it only as the end of an interval.")
 
 
+def _folded(combine: Callable[[Any, Any], Fraction], terms: Sequence[Term], neutral: Term) -> Fraction:
+    """The sum or product of the rational terms. A long one stops as soon as it is past the limits."""
+    values: list[Fraction] = [term.data for term in terms if term.op == "num"] or [neutral.data]
+    result = values[0]
+    for value in values[1:]:
+        result = combine(result, value)
+        if (bits := max(result.numerator.bit_length(), result.denominator.bit_length())) > _SMALL_BITS:
+            check_exact_bits(bits)
+            checkpoint()
+    return result
+
+
 def add(*terms: Term) -> Term:
     """`add`: the sum of two or more scalars, or of arrays of one shape."""
     _refuse_infinity(*terms)
-    constant = sum((term.data for term in terms if term.op == "num"), Fraction(0))
+    constant = _folded(operator.add, terms, ZERO)
     rest = [term for term in terms if term.op != "num"]
     if constant or not rest:
         rest.append(num(constant))
@@ -36,7 +52,7 @@ def add(*terms: Term) -> Term:
 
 def mul(*terms: Term) -> Term:
     """`mul`: the product of two or more scalars. A rational factor comes first."""
-    constant = math.prod((term.data for term in terms if term.op == "num"), start=Fraction(1))
+    constant = _folded(operator.mul, terms, ONE)
     rest = [term for term in terms if term.op != "num"]
     if constant == -1 and len(rest) == 1 and rest[0].op == "oo":
         return MINUS_INFINITY if rest[0] is INFINITY else INFINITY

@@ -43,6 +43,13 @@ class Caution:
     text: str
 
 
+@dataclass(frozen=True)
+class Choice:
+    """A branch was left out because of what this statement is on the domain. Just outside, it may differ."""
+
+    statement: Term
+
+
 @dataclass(frozen=True, eq=False)
 class Definiteness:
     """What is known of `psd(k)` on the whole current domain."""
@@ -169,8 +176,15 @@ def choose(statement: Term) -> bool:
     answer = oracle().decide(statement)
     if answer is None:
         raise Undecided(f"Could not decide whether {brief(statement)}.", statement)
-    demand(statement)
+    rely_on(statement)
     return answer
+
+
+def rely_on(statement: Term) -> None:
+    """The formula's form was chosen by this statement's truth value on the domain."""
+    demand(statement)
+    if statement.free:
+        record(Choice(statement))
 
 
 def require(statement: Term, reason: str, error: type[Exception] = Undefined) -> None:

@@ -14,7 +14,7 @@ from rkhs_verify.expressions.descriptions import Expr, constant
 from rkhs_verify.expressions.errors import InputError, Undefined
 from rkhs_verify.expressions.lowering import Lowering, unbound_names
 from rkhs_verify.expressions.terms import Term, variable
-from rkhs_verify.expressions.values import Described, Value, describe, is_numeric
+from rkhs_verify.expressions.values import Described, Value, as_scalar, describe, is_numeric
 from rkhs_verify.prover.closed import judge
 from rkhs_verify.prover.oracle import ProverOracle
 
@@ -45,7 +45,7 @@ def as_numbers(value: Value) -> Term:
     if not is_numeric(value):
         remedy = "Use prove." if isinstance(value, Term) else "Ask for a number, a vector or a matrix."
         raise InputError(f"Cannot evaluate {describe(value)}. {remedy}")
-    return value  # type: ignore[no-any-return]
+    return value if value.shape else as_scalar(value, "A value")
 
 
 def lowered_object(expr: Expr, at: Mapping[str, Expr]) -> Value:

@@ -82,3 +82,44 @@ def test_a_number_named_gamma_leaves_the_function_callable():
 def test_bad_input(text, message):
     with pytest.raises(rv.InputError, match=message):
         rv.evaluate(text)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "(t - t)/(t - t) == 1",
+        "floor(t)/floor(t) == 1",
+        "(t - 1/7) % (t - 1/7) == 0",
+        "(t - 1/7) // (t - 1/7) == 1",
+    ],
+)
+def test_a_division_by_zero_with_no_limit_refutes(statement):
+    assert rv.prove(statement, {"t": "[1/10, 1/2]"}).verdict == "refuted"
+
+
+@pytest.mark.parametrize("base", ["0", "(-2)"])
+def test_a_power_of_a_base_that_is_not_positive_has_no_series(base):
+    assert rv.prove(f"(lambda x: x*{base}^x/x)(0) == 1").verdict != "proved"
+
+
+def test_a_limit_at_the_end_of_a_domain_does_not_cross_a_branch():
+    statement = "(t if t >= 0 else 2*t)/t == 1"
+    assert rv.prove(statement, {"t": "[0, 1]"}).verdict != "proved"
+    assert rv.prove(statement, {"t": "(0, 1]"}).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("statement", "at"), [("(exp(t) - b)/t == 1", {"b": 1}), ("b/t == 1", {"b": "sin(t)"})]
+)
+def test_a_limit_moves_only_the_quantified_name(statement, at):
+    assert rv.prove(statement, {"t": [0]}, at=at).verdict == "proved"
+
+
+def test_functions_of_two_variables_are_compared():
+    assert rv.prove("(lambda x, y: x*y) == (lambda x, y: y*x)").verdict == "proved"
+    assert rv.prove("(lambda x, y: x) == (lambda x, y: y)").verdict == "refuted"
+
+
+def test_a_long_product_stops_at_the_limit():
+    with pytest.raises(rv.InputError, match="1,000,000 digits"):
+        rv.evaluate("prod(2^999999 for i in range(2000))")

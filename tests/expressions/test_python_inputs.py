@@ -94,3 +94,31 @@ def test_descriptions_pickle_and_print_as_formulas():
 
 def test_every_exported_name_exists():
     assert all(getattr(rv, name) is not None for name in dir(rv))
+
+
+@pytest.mark.parametrize("third", [Fraction(1, 3), sympy.Rational(1, 3)], ids=repr)
+def test_an_exact_number_on_the_left_stays_exact(third):
+    t = rv.parameter("t")
+    assert rv.exact(third**t + third * t, at={t: 2}) == sympy.Rational(7, 9)
+    assert rv.prove(third < t, at={t: 1}).verdict == "proved"
+
+
+@pytest.mark.parametrize("function", [np.transpose, np.mean, lambda A: np.dot([1, 2], A)])
+def test_numpy_does_not_take_a_matrix_for_a_number(function):
+    with pytest.raises(TypeError, match="does not take a description"):
+        function(rv.matrix([[1, 2], [3, 4]]))
+
+
+@pytest.mark.parametrize("value", [mpmath.iv.mpf([1, 2]), mpmath.euler, np.ma.array([1, 2], mask=[0, 1])])
+def test_a_value_that_is_not_known_exactly_is_refused(value):
+    with pytest.raises(rv.InputError):
+        rv.prove(rv.sin(1) != value)
+
+
+def test_mpmath_pi_is_pi():
+    assert rv.exact(mpmath.pi) == sympy.pi
+
+
+def test_a_vector_is_not_called_unequal_to_its_sympy_column():
+    with pytest.raises(rv.InputError, match="one column"):
+        rv.prove(rv.vector([1, 2]) == sympy.Matrix([1, 2]))

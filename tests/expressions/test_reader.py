@@ -147,3 +147,20 @@ def test_lambdas_and_comprehensions_do_not_bind_the_free_names_of_a_definition()
 def test_a_cycle_is_spelled_out():
     with pytest.raises(InputError, match="a -> b -> a"):
         value("1", a="b + 1", b="2*a")
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("ln(2)", "Write log"),
+        ("nan", "not a number"),
+        ("np.exp(1)", "no prefix"),
+        ("|2|", "Write abs"),
+        ("5!", "Write gamma"),
+        ("2²3", "Cannot read"),
+        ("(" * 101 + "1" + ")" * 101, "limit of 100"),
+    ],
+)
+def test_other_notations_get_a_remedy(text, remedy):
+    with pytest.raises(rv.InputError, match=remedy):
+        rv.evaluate(text)

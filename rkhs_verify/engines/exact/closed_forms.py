@@ -7,7 +7,7 @@ from typing import Any
 from rkhs_verify.expressions import arrays, binding, scalars
 from rkhs_verify.expressions.algebra import Algebra, Form, Signs
 from rkhs_verify.expressions.algebra.factoring import lowest_terms
-from rkhs_verify.expressions.errors import Undecided
+from rkhs_verify.expressions.errors import Undecided, Undefined
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import Term
@@ -157,6 +157,8 @@ class _Writer:
         if op in ("guard", "nonneg"):
             return self.literal(args[-1])
         if op == "div":
+            if self.algebra.is_zero(args[1]):
+                raise Undefined(f"{brief(term)} divides by 0.")
             return self.literal(args[0]) / self.literal(args[1])
         if op == "exp":
             return self._exponential(self.literal(args[0]))

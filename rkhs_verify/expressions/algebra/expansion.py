@@ -171,6 +171,8 @@ class Expansion:
         base = term.args[0]
         exponent = mpq(1, 2) if term.op == "sqrt" else self._algebra.normal(term.args[1]).number
         if exponent is None or (term.op == "pow" and not term.args[1].total):
+            if self._sign(self(base), term) < 0:
+                raise _no_series(term)
             return self(scalars.function("exp", term.args[1] * scalars.function("log", base)))
         series = self(base)
         if exponent % 1 or not 0 <= exponent <= 16:

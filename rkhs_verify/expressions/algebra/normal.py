@@ -213,7 +213,9 @@ class Algebra:
 
 
 def _jumps(term: Term) -> bool:
-    return term.op in ("floor", "rank") or (term.op == "pow" and bool(term.args[1].free) and not term.total)
+    return term.op in ("floor", "rank", "where") or (
+        term.op == "pow" and bool(term.args[1].free) and not term.total
+    )
 
 
 def _may_gain_by_factoring(form: Form) -> bool:

@@ -49,7 +49,7 @@ def limit_value(algebra: Algebra, term: Term) -> Term:
     if body.op == "div":
         return _Limit(algebra, body, values).value()
     if body.op == "limit":
-        return limit_value(algebra, binding.substitute(body, values))
+        raise Undefined(f"{brief(body)} divides by 0 everywhere.")
     raise Undecided(f"The 0/0 quotient {brief(body)} has no known limit. Give it a value with `if`.")
 
 
@@ -84,11 +84,20 @@ class _Limit:
         if any(part.op == "lambda" and not part.free.isdisjoint(self.point) for part in subterms(self.body)):
             raise self._unknown()
         if len(self.point) == 1:
-            return self._along(dict.fromkeys(self.point, 1))
+            return self._in_one_variable()
         for attempt in (self._across_plane, self._by_removal, self._by_rays):
             if (found := attempt()) is not None:
                 return found
         raise self._unknown()
+
+    def _in_one_variable(self) -> Term:
+        ((variable, start),) = self.point.items()
+        step = fresh("t")
+        sides = [_replaced(self.body.args[1], {variable: start + way * step}) for way in (1, -1)]
+        with Attempt():
+            if all(Expansion(self.algebra, step, {}, 2)(side).start == math.inf for side in sides):
+                raise Undefined(f"{brief(self.body)} divides by 0 on a whole interval.")
+        return self._along({variable: 1})
 
     def _unknown(self) -> Undecided:
         return Undecided(

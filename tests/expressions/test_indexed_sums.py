@@ -1,0 +1,47 @@
+"""Sums over lists of every length."""
+
+import pytest
+
+import rkhs_verify as rv
+
+EACH = "for i in range(len(X))"
+OTHER = "for j in range(len(X))"
+
+
+def verdict(statement):
+    domains = {"X": "points()", "c": "vectors(len(X))", "d": "vectors(len(X))"}
+    extra = {"f": "members(k)", "G": "matrices(len(X), len(X))"}
+    domains |= {name: domain for name, domain in extra.items() if name in rv.formula(statement)._names}
+    return rv.prove(statement, domains, at={"k": "Gaussian(1)"}).verdict
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "sum(1 for x in X) == len(X)",
+        "sum((x - sum(X)/len(X))^2 for x in X) >= 0",
+        "sum(a*x for a, x in zip(c, X)) == c @ X",
+        f"sum(c[i]*c[j]*k(X[i], X[j]) {EACH} {OTHER}) >= 0",
+        f"sum(c[i]*sum(G[j][i]*d[j] {OTHER}) {EACH}) == d @ G @ c",
+        f"sum(G[i, j]^2 {EACH} {OTHER}) == trace(G.T @ G)",
+        f"sum(c[i]*d[i] {EACH})^2 <= sum(c[i]^2 {EACH})*sum(d[i]^2 {EACH})",
+        f"inner(f, sum(c[i]*section(k, X[i]) {EACH}), k) == sum(c[i]*f(X[i]) {EACH})",
+        f"sum(sum(c[i] {EACH}) {EACH}) == len(X)*sum(c)",
+    ],
+)
+def test_proved_for_every_length(statement):
+    assert verdict(statement) == "proved"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "sum(x^2 for x in X) > 0",
+        "sum(0*log(x + 1) for x in X) == 0",
+        f"sum(c[i]*d[j]*k(X[i], X[j]) {EACH} {OTHER}) >= 0",
+        f"sum(c[i]*G[j, i]*d[j] {EACH} {OTHER}) == c @ G @ d",
+        f"sum(c[i]*d[j] {EACH} {OTHER}) == c @ d",
+    ],
+)
+def test_false_neighbours(statement):
+    assert verdict(statement) == "refuted"
