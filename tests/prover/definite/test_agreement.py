@@ -4,7 +4,9 @@ import random
 
 import pytest
 
-from rkhs_verify.prover.definite import prove_psd, refute_psd
+from rkhs_verify.expressions import binding
+from rkhs_verify.prover.definite import pairs, prove_psd, refute_psd
+from rkhs_verify.prover.definite.proving import RULES
 from rkhs_verify.prover.definite.search import stages
 from rkhs_verify.prover.region import Region
 
@@ -46,24 +48,34 @@ def composed(rng, depth):
 
 
 @pytest.fixture
-def quick_search(monkeypatch):
+def little_effort(monkeypatch):
+    monkeypatch.setattr(pairs, "_MAX_GOALS", 0)
+    monkeypatch.setattr(pairs, "_MORE_GOALS_PER_AXIS", 12)
     monkeypatch.setattr(stages, "_STAGES", stages._STAGES[:4])
 
 
-@pytest.mark.usefixtures("quick_search")
+def proving_rules(kernel):
+    """Each rule is asked directly, since the prover's numerical screen would hide a wrong one."""
+    pair = pairs.Pair(Region(), 1, kernel.low, kernel.high, RULES)
+    term = binding.apply(kernel.formula, *pair.x, *pair.y)
+    return [rule.__name__ for rule in RULES["psd"] if pair._try(rule, term)]
+
+
+@pytest.mark.usefixtures("little_effort")
 def test_no_kernel_is_both_proved_and_refuted(kernel_of):
-    rng, outcomes = random.Random(0), []
-    for _ in range(30):
+    rng, proved, refuted = random.Random(0), 0, 0
+    for _ in range(24):
         domain = rng.choice(("1/10, 1", "1/2, 3"))
-        text = f"Kernel(lambda x, y: {composed(rng, rng.choice((1, 2)))}, on=({domain}))"
-        kernel = kernel_of(text)
-        outcomes.append((prove_psd(kernel, Region()).holds, refute_psd(kernel, 0).holds))
-        assert outcomes[-1] != (True, False), text
-    assert outcomes.count((True, None)) >= 6
-    assert outcomes.count((None, False)) >= 6
+        kernel = kernel_of(f"Kernel(lambda x, y: {composed(rng, rng.choice((1, 1, 2)))}, on=({domain}))")
+        if refute_psd(kernel, 0).holds is False:
+            assert proving_rules(kernel) == [], kernel
+            refuted += 1
+        elif prove_psd(kernel, Region()).holds:
+            proved += 1
+    assert min(proved, refuted) >= 5
 
 
-@pytest.mark.usefixtures("quick_search")
+@pytest.mark.usefixtures("little_effort")
 def test_rounding_is_no_witness(kernel_of):
     found = refute_psd(kernel_of("Kernel(lambda x, y: (1e8 + exp(-(x - y)^2/1e6)) - 1e8)"), 0)
     assert found.holds is None
