@@ -66,6 +66,11 @@ def test_metrics_must_be_known_to_agree(other):
         rv.select([rv.Sinc(1), rv.formula(other)], X, Y)
 
 
+def test_an_extremum_needs_a_bounded_interval():
+    with pytest.raises(rv.InputError, match="bounded interval"):
+        rv.evaluate(rv.formula("argmax(lambda x: x*exp(-x), 0, oo)"))
+
+
 def test_no_candidates():
     with pytest.raises(rv.InputError, match="no candidates"):
         rv.select([rv.Sinc(1)], X, Y, gammas=[])
