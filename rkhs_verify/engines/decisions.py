@@ -18,7 +18,7 @@ from rkhs_verify.engines.arb.points import Evaluator, quick_signs, shared_evalua
 from rkhs_verify.engines.arb.rationals import to_fraction
 from rkhs_verify.engines.arb.scalars import nonzero
 from rkhs_verify.engines.common import require_defined
-from rkhs_verify.engines.effort import worth_algebra
+from rkhs_verify.engines.effort import patience, worth_algebra
 from rkhs_verify.engines.loop import until_settled
 from rkhs_verify.engines.walker import Imprecise, Vector, brief, flatten
 from rkhs_verify.expressions import arrays
@@ -123,7 +123,8 @@ def rational(scalar: Term) -> Fraction | None:
             return to_fraction(exact)
         if (exact := readings.exact_value(evaluator.value(scalar))) is not None:
             return exact
-        simple = symbolic.simplified(scalar, quick_signs) if worth_algebra(scalar, 0, False) else None
+        easy = worth_algebra(scalar, patience(scalar), tight=False)
+        simple = symbolic.simplified(scalar, quick_signs) if easy else None
         return None if simple is None else simple.rational
 
     return _settle(scalar, question)

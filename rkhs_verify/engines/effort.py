@@ -14,6 +14,8 @@ _ITERATIVE = {"integral": 120, "maximiser": 40}
 _EASY_FACTORISED, _EASY_MULTIPLIED = 3, 12
 _ORDER_OF_HOPELESS_ALGEBRA = 64
 _BITS_BEFORE_HARD_ALGEBRA = 128
+# Formulas swell along a chain of more small products than this, while bits for it are cheap.
+_EASY_PRODUCTS, _BITS_BEFORE_LONG_ALGEBRA = 16, 1 << 12
 # Up to this order, a question gets this many bits.
 _PATIENCE = ((4, 1 << 14), (24, 1 << 13), (50, 1 << 12), (110, 1 << 11), (250, 1 << 10))
 _LEAST_PATIENCE = 1 << 9
@@ -26,18 +28,21 @@ class _Orders(NamedTuple):
     factorised: int
     multiplied: int
     costliest: int
+    products: int
+    """How many matrix products there are."""
 
 
 @lru_cache(maxsize=1024)
 def _orders(term: Term) -> _Orders:
-    factorised = multiplied = other = 0
+    factorised = multiplied = other = products = 0
     for part in subterms(term):
         if part.op in _FACTORISING:
             factorised = max(factorised, *_dimensions(part.args[0]), 0)
         elif part.op in ("matmul", "map"):
             multiplied = max(multiplied, *map(_order, part.args))
+        products += part.op == "matmul"
         other = max(other, _order(part) // 2, _ITERATIVE.get(part.op, 0))
-    return _Orders(factorised, multiplied, max(factorised, other))
+    return _Orders(factorised, multiplied, max(factorised, other), products)
 
 
 def _dimensions(term: Term) -> list[int]:
@@ -60,9 +65,9 @@ def patience(term: Term) -> int:
 
 def worth_algebra(term: Term, bits: int, tight: bool) -> bool:
     """Whether to ask exact algebra now. Matrices of formulas are slow, so there balls go first."""
-    factorised, multiplied, _ = _orders(term)
+    factorised, multiplied, _, products = _orders(term)
     if factorised <= _EASY_FACTORISED and multiplied <= _EASY_MULTIPLIED:
-        return True
+        return products <= _EASY_PRODUCTS or bits >= min(_BITS_BEFORE_LONG_ALGEBRA, patience(term))
     affordable = max(factorised, multiplied) <= _ORDER_OF_HOPELESS_ALGEBRA
     return affordable and tight and bits >= _BITS_BEFORE_HARD_ALGEBRA
 

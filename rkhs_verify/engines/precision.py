@@ -14,13 +14,13 @@ from rkhs_verify.engines.arb.context import precision
 from rkhs_verify.engines.arb.points import Evaluator, quick_signs
 from rkhs_verify.engines.arb.rationals import to_fraction
 from rkhs_verify.engines.arb.relations import sharpened_entries
-from rkhs_verify.engines.effort import factorised_order, is_small
+from rkhs_verify.engines.effort import factorised_order, is_small, patience
 from rkhs_verify.engines.enclosure import Enclosure
 from rkhs_verify.engines.loop import until_settled
 from rkhs_verify.engines.walker import Imprecise, Value, Vector, brief, flatten, shaped, sizes
 from rkhs_verify.expressions.errors import InputError, LimitError
 from rkhs_verify.expressions.limits import MAX_DIGITS
-from rkhs_verify.expressions.terms import Term
+from rkhs_verify.expressions.terms import Term, subterms
 
 ENGINES = ("arb", "mpmath")
 # With these, the digits are the correctly rounded ones unless the value is very near a tie.
@@ -38,7 +38,7 @@ def evaluate(term: Term, *, digits: int = 30, engine: str = "arb") -> Enclosure:
     _check(term, digits, engine)
     shape = sizes(term)
     if engine == "mpmath":
-        balls = _settle(partial(_approximate, term), term, digits, estimated=True)
+        balls = _estimate(term, digits)
         read = [readings.read(ball.mid() if ball.mid().is_zero() else ball, digits) for ball in balls]
         return Enclosure(shaped(read, shape), shape, digits, certified=False)
     exact = _rational_entries(term)
@@ -61,8 +61,16 @@ def evaluate(term: Term, *, digits: int = 30, engine: str = "arb") -> Enclosure:
 def cross_check(term: Term, digits: int) -> str | None:
     """How the two engines disagree on a value, or `None` if they agree to these digits."""
     _check(term, digits, "arb")
-    balls = _settle(partial(_enclose, term), term, digits)
-    others = _settle(partial(_approximate, term), term, digits, estimated=True)
+    tried: list[int] = []
+
+    def enclose(bits: int) -> Vector:
+        tried.append(bits)
+        return _enclose(term, bits)
+
+    balls, others = _settle(enclose, term, digits), _estimate(term, digits)
+    if not all(map(partial(readings.agree, bits=_bits(digits)), balls, others)):
+        # Two precisions can lose the same small part, and so agree on a wrong value.
+        others = _estimate(term, digits, 2 * tried[-1])
     for index, (ball, other) in enumerate(zip(balls, others, strict=True)):
         if not readings.agree(ball, other, _bits(digits)):
             place = list(divmod(index, sizes(term)[1])) if len(term.shape) == 2 else [index]
@@ -124,7 +132,22 @@ def _approximate(term: Term, bits: int) -> Vector:
     ]
 
 
-def _settle(balls_at: Callable[[int], Vector], term: Term, digits: int, *, estimated: bool = False) -> Vector:
+def _estimate(term: Term, digits: int, least_bits: int = 0) -> Vector:
+    """mpmath starts with the bits to hold a product of two of the given numbers next to 1."""
+    numbers = [part.data for part in subterms(term) if part.op == "num"]
+    longest = max((max(abs(x.numerator), x.denominator).bit_length() for x in numbers), default=0)
+    least_bits = max(least_bits, min(2 * longest, patience(term)))
+    return _settle(partial(_approximate, term), term, digits, least_bits, estimated=True)
+
+
+def _settle(
+    balls_at: Callable[[int], Vector],
+    term: Term,
+    digits: int,
+    least_bits: int = 0,
+    *,
+    estimated: bool = False,
+) -> Vector:
     """Balls that each have the digits, or else lie within 10^-digits of zero."""
     needed = _bits(digits) + _GUARD_BITS
 
@@ -146,4 +169,4 @@ def _settle(balls_at: Callable[[int], Vector], term: Term, digits: int, *, estim
             raise Imprecise(f"{brief(term)} is too sensitive to enclose.", curable=True, growth=growth)
         return balls
 
-    return until_settled(attempt, term, needed + _SPARE_BITS)
+    return until_settled(attempt, term, max(least_bits, needed + _SPARE_BITS))

@@ -131,3 +131,18 @@ def test_the_sign_of_a_score_skips_an_exact_zero():
 def test_a_repeated_eigenvalue_leaves_its_scores_undetermined():
     with pytest.raises(Undecided, match="undetermined"):
         evaluate(arrays.scores(matrix([[2, 0, 0], [0, 2, 0], [0, 0, 1]]), 1))
+
+
+def test_mpmath_waits_for_close_eigenvalues_to_part():
+    found = evaluate(arrays.scores(gram(GAUSSIAN, [0, 30, 61]), 1), engine="mpmath")
+    assert abs(float(found[0, 0]) - 0.5**0.5) < 1e-15
+
+
+def test_mpmath_keeps_the_gap_between_huge_points():
+    term = arrays.eigenvalues(gram(GAUSSIAN, [10**200, 10**200 + 1]) + arrays.identity(2))
+    assert abs(float(evaluate(term, engine="mpmath")[0]) - 2 - mpmath.exp(-0.5)) < 1e-15
+
+
+def test_a_cross_check_gives_mpmath_the_bits_that_arb_needed():
+    far = call("exp", 300 * PI)
+    assert cross_check(arrays.eigenvalues(gram(GAUSSIAN, [far, far + 1]) + arrays.identity(2)), 20) is None

@@ -215,4 +215,9 @@ def _only_zeros_are_unclear(evaluator: Evaluator, matrix: Term, row: int) -> boo
     powers = [arrays.entry(arrays.identity(size), row)]
     for _ in range(spaces):
         powers.append(matrix @ powers[-1])
-    return ranks.rank(evaluator, arrays.stack(powers)) == spaces
+    try:
+        return ranks.rank(evaluator, arrays.stack(powers)) == spaces
+    except Imprecise as doubt:
+        if doubt.curable:
+            raise
+        return False

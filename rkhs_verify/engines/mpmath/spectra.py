@@ -7,6 +7,7 @@ from mpmath import mp
 from rkhs_verify.engines import decisions
 from rkhs_verify.engines.mpmath.linear import rank_or_order
 from rkhs_verify.engines.mpmath.points import Approximator
+from rkhs_verify.engines.mpmath.scalars import is_slight
 from rkhs_verify.engines.walker import Imprecise, Rows, Vector, brief, sizes, transposed
 from rkhs_verify.expressions import arrays
 from rkhs_verify.expressions.terms import Term
@@ -52,6 +53,9 @@ def _scores(approximator: Approximator, term: Term) -> Rows:
     values, vectors = _decompose(approximator, term.args[0], vectors=True)
     rows = [[mp.zero] * count for _ in range(size)]
     for index, (value, vector) in enumerate(zip(values[:count], vectors, strict=False)):
+        others = values[:index] + values[index + 1 :]
+        if value and any(is_slight(value - other, values[0]) for other in others):
+            raise Imprecise("Two eigenvalues are too close for the precision tried.", curable=True)
         entries = (arrays.entry(arrays.entry(term, row), index) for row in range(size))
         first = next((row for row, entry in enumerate(entries) if decisions.sign(entry)), size)
         for row in range(first, size):
