@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from rkhs_verify.engines.arb.boxes import intervals
 from rkhs_verify.engines.arb.boxes.unfolding import open_parts
 from rkhs_verify.expressions import logic, scalars
-from rkhs_verify.expressions.terms import Term, num
+from rkhs_verify.expressions.binding import substitute
+from rkhs_verify.expressions.terms import ONE, ZERO, Term, num
 from rkhs_verify.prover.boxes import contacts
 from rkhs_verify.prover.boxes.cells import Cell, Point
 from rkhs_verify.prover.boxes.conditions import (
+    ANY,
     NEGATIVE,
     NIL,
     NONNEGATIVE,
@@ -74,21 +76,27 @@ def _choices(part: Term, cell: Cell) -> list[tuple[Term, Term]]:
 def by_branches(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     """Splits at the innermost abs, min, max, where or floor that is sure to be defined."""
     reached, truth = always_evaluated(goal.term), goal.cell.enclosures.truth
-    for part in open_parts(goal.term):
-        is_usable = part.op in contacts.KINKED_OPS and (part in reached or part.total)
-        choices = _choices(part, goal.cell) if is_usable else []
+    kinks = {
+        part: _choices(part, goal.cell)
+        for part in open_parts(goal.term)
+        if part.op in contacts.KINKED_OPS and (part in reached or part.total)
+    }
+    taken = {part: value for part, choices in kinks.items() for chosen, value in choices if truth(chosen)}
+    if (plainer := replaced(goal.term, taken)) is not goal.term:
+        return in_cases(goal, [((), plainer)], depth, effort, needed=True)
+    for part, choices in kinks.items():
+        if part in taken:
+            continue
         terms = {chosen: replaced(goal.term, {part: value}) for chosen, value in choices}
-        certain = [term for chosen, term in terms.items() if truth(chosen)]
-        cases: list[Case] = [((), term) for term in certain[:1]] or [
+        cases: list[Case] = [
             (conditions, term)
             for chosen, term in terms.items()
             if truth(chosen) is not False
             for conditions in branches(chosen)
         ]
         # A branch inside a kernel's formula stays in the term, and is settled once the cell is cut there.
-        is_settled = goal.term in terms.values() and (
-            certain
-            or any(cell == goal.cell for conditions, _ in cases for cell in cut(goal.cell, conditions))
+        is_settled = goal.term in terms.values() and any(
+            cell == goal.cell for conditions, _ in cases for cell in cut(goal.cell, conditions)
         )
         if cases and not is_settled:
             return in_cases(goal, cases, depth, effort, needed=True)
@@ -106,7 +114,7 @@ def by_poles(goal: Goal, depth: int, effort: Effort) -> Steps | None:
 
 
 def by_order(goal: Goal, depth: int, effort: Effort) -> Steps | None:
-    """Splits along a diagonal on which the two sides touch, so that it becomes a face."""
+    """Splits along a plane on which the two sides touch, so that it becomes a face."""
     variables = [span.variable for span in goal.spans if span.variable in goal.term.free]
     point = goal.scattered_point(3)
 
@@ -114,15 +122,14 @@ def by_order(goal: Goal, depth: int, effort: Effort) -> Steps | None:
         values = enclosures_at(point | changes).plain(goal.term)
         return values.holds(intervals.NIL) and (values.width < 1e-30 or bool(goal.conditions))
 
-    for (first, second), sign in itertools.product(itertools.combinations(variables, 2), (1, -1)):
-        if touches({second: sign * point[first]}):
-            gap = second - sign * first
-            return in_cases(
-                goal,
-                [([Condition(gap, signs)], goal.term) for signs in (NONNEGATIVE, NONPOSITIVE)],
-                depth - 1,
-                effort,
-            )
+    pairs = list(itertools.combinations(variables, 2))
+    planes = [(second, sign * first) for first, second in pairs for sign in (1, -1)]
+    planes += [(variable, level) for variable in variables if pairs for level in (ZERO, ONE)]
+    for variable, value in planes:
+        gap = variable - value
+        if goal.cell.signs(gap) == ANY and touches({variable: substitute(value, point)}):
+            sides = [([Condition(gap, signs)], goal.term) for signs in (NONNEGATIVE, NONPOSITIVE)]
+            return in_cases(goal, sides, depth - 1, effort)
     if len(variables) == 3 and touches(dict.fromkeys(variables, point[variables[0]])):
         chains = [
             [Condition(b - a, NONNEGATIVE) for a, b in itertools.pairwise(order)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeAlias
 
 from rkhs_verify.engines import decisions
@@ -47,6 +47,12 @@ def hull_of(span: Span, box: Mapping[Term, Interval]) -> Interval:
     if span.high.op != "oo":
         high = Enclosures(box, numbers.BITS).plain(span.high)
     return Interval(low.low, high.high, low.low_open or span.low_open, high.high_open or span.high_open)
+
+
+def span_over(variable: Term, values: Interval) -> Span:
+    low = numbers.exact(values.low) if intervals.is_finite(values.low) else MINUS_INFINITY
+    high = numbers.exact(values.high) if intervals.is_finite(values.high) else INFINITY
+    return Span(variable, low, high, values.low_open, values.high_open)
 
 
 def inner_point(span: Span, share: float = 0.5) -> Term:
@@ -154,4 +160,6 @@ class Cell:
     def source_point(self, point: Point) -> Point:
         """The point in the region's variables. Those that it leaves free take a simple value."""
         whole = {span.variable: point.get(span.variable, inner_point(span)) for span in self.spans}
-        return whole | {old: substitute(term, whole) for old, term in self.origin}
+        found = {old: attempt(partial(substitute, term, whole)) for old, term in self.origin}
+        # Where a change of variable is undefined no point corresponds, and any value serves as a guess.
+        return whole | {old: num(0) if value is None else value for old, value in found.items()}

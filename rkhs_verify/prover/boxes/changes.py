@@ -7,14 +7,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rkhs_verify.engines.arb.boxes import intervals
 from rkhs_verify.engines.arb.boxes.unfolding import open_parts
 from rkhs_verify.expressions import scalars
 from rkhs_verify.expressions.binding import rebuild, substitute
 from rkhs_verify.expressions.term_text import brief
-from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, PI, ZERO, Term, num, variable
+from rkhs_verify.expressions.terms import INFINITY, ONE, PI, ZERO, Term, num, variable
 from rkhs_verify.prover.boxes import contacts, numbers
-from rkhs_verify.prover.boxes.cells import Cell, whole_line
+from rkhs_verify.prover.boxes.cells import Cell, span_over, whole_line
 from rkhs_verify.prover.boxes.cutting import primed
 from rkhs_verify.prover.boxes.forms import replaced, rewritten, without_theorems
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
@@ -36,14 +35,11 @@ def by_naming(goal: Goal, depth: int, effort: Effort) -> Steps | None:
         term = replaced(goal.term, {part: name})
         if term.free & part.free or name in goal.cell.box:
             continue
-        values = goal.cell.enclosures.plain(part)
-        low = numbers.exact(values.low) if intervals.is_finite(values.low) else MINUS_INFINITY
-        high = numbers.exact(values.high) if intervals.is_finite(values.high) else INFINITY
-        span = Span(name, low, high, values.low_open, values.high_open)
+        span = span_over(name, goal.cell.enclosures.plain(part))
         wider = replace(goal.cell, spans=(*goal.cell.spans, span))
         if (
             "nonneg" in contacts.operations(term)
-            or low is high
+            or span.low is span.high
             or not is_defined(term, wider, depth - 1, effort)
         ):
             continue

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from rkhs_verify.engines.arb.boxes import images, intervals
 from rkhs_verify.engines.arb.boxes.enclosures import Enclosures
 from rkhs_verify.engines.arb.boxes.intervals import LINE, Bound, Interval, is_finite
+from rkhs_verify.engines.arb.boxes.unfolding import open_parts
 from rkhs_verify.engines.arb.context import precision
 from rkhs_verify.expressions.terms import Term
 from rkhs_verify.prover.boxes import numbers
@@ -15,7 +17,7 @@ from rkhs_verify.prover.boxes.forms import largest_system, without_theorems
 
 _MOST_BITS = 4096
 # The degree of a Taylor model in this many variables.
-_DEGREES = {2: 4, 3: 3, 4: 2, 5: 2}
+_DEGREES = {1: 3, 2: 4, 3: 3, 4: 2, 5: 2}
 # Terms that a contact's Taylor model keeps beyond those that vanish.
 _CONTACT_DEGREE = 5
 
@@ -85,6 +87,11 @@ def _central(side: Interval, parts: int = 2) -> Interval:
     return Interval(side.middle - reach, side.middle + reach)
 
 
+@lru_cache(maxsize=256)
+def _has_eigenvalues(term: Term) -> bool:
+    return any(part.op == "eigenvalues" for part in open_parts(term))
+
+
 def enclose(values: Enclosures, condition: Condition, job: Job) -> tuple[frozenset[int], dict[Term, Bound]]:
     """The signs that the term may take on the box, and each variable's share of the doubt."""
     term, wanted = condition
@@ -98,13 +105,15 @@ def enclose(values: Enclosures, condition: Condition, job: Job) -> tuple[frozens
         return signs, {}
     found = LINE
     shares: list[Bound] = []
-    if len(variables) == 1:
+    is_spectral = _has_eigenvalues(term)
+    if len(variables) == 1 and not is_spectral:
         found = values.taylor(term, variables[0], job.degree)
     elif len(variables) in _DEGREES:
         found, shares = values.taylor_in_all(term, variables, _DEGREES[len(variables)] + job.degree // 10)
     signs &= found.signs
     # Slopes cross kinks, and take a monotone term to the corner where it is least.
-    if found == LINE or (len(variables) > 1 and not signs <= wanted and not largest_system(term)):
+    are_slopes_useful = is_spectral or (len(variables) > 1 and not largest_system(term))
+    if found == LINE or (are_slopes_useful and not signs <= wanted):
         found, slopes = values.mean_value(term, variables)
         signs &= found.signs
         if slopes and all(slope.bounded for slope in slopes):

@@ -16,10 +16,12 @@ from rkhs_verify.prover.boxes import (
     polynomial_rules,
     quadratic_forms,
     roots,
+    symmetries,
     systems,
 )
 from rkhs_verify.prover.boxes.cells import Point
-from rkhs_verify.prover.boxes.conditions import NEGATIVE, NIL, NONZERO, POSITIVE
+from rkhs_verify.prover.boxes.conditions import NEGATIVE, NIL, NONZERO, POSITIVE, Condition
+from rkhs_verify.prover.boxes.contacts import operations
 from rkhs_verify.prover.boxes.forms import closed_sign
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
 from rkhs_verify.prover.boxes.subdivision import Subdivision, hull_of
@@ -86,7 +88,7 @@ def _by_normal_form(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     return (
         None
         if steps is None
-        else [f"For {goal.place}, {brief(goal.term)} equals {brief(simple)}, so {goal}."]
+        else [f"For {goal.place}, {brief(goal.term)} equals {Condition(simple, goal.signs)}."]
     )
 
 
@@ -99,7 +101,9 @@ def _by_one_sign(goal: Goal, depth: int, effort: Effort) -> Steps | None:
 
 
 def _subdivision(goal: Goal, effort: Effort) -> Subdivision | None:
-    if (goal.signs == NIL and not goal.conditions) or opaque_part(goal.term) is not None or not goal.spans:
+    # An enclosure is exactly 0 only where it counts something.
+    needs_algebra = goal.signs == NIL and not goal.conditions and "rank" not in operations(goal.term)
+    if needs_algebra or opaque_part(goal.term) is not None or not goal.spans:
         return None
     if sum(not goal.cell.box[span.variable].bounded for span in goal.spans) > _MOST_INFINITE_SIDES:
         return None
@@ -188,10 +192,12 @@ _NESTED: tuple[Rule, ...] = (
     _by_slices,
     polynomial_rules.by_assumption,
     changes.by_naming,
+    symmetries.by_symmetry,
     changes.by_fractional_part,
     changes.by_period,
     polynomial_rules.by_squaring,
     calculus_rules.by_monotonicity,
+    polynomial_rules.by_logarithms,
     _by_simpler_form,
     cases.by_poles,
     cases.by_order,

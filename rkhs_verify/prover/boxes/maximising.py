@@ -117,7 +117,7 @@ class _Search:
             rated = [(box, found) for box, found in list(map(self._rated, boxes)) if found.high >= self.best]
             boxes = [box for box, _ in rated]
             clusters = [sides[0] for sides in clusters_of([box.sides for box in boxes], _MOST_PEAKS)]
-            peaks = self._peaks(clusters, prove=generation in _PROOF_GENERATIONS)
+            peaks = self._peaks(clusters, generation)
             if peaks:
                 return peaks
             is_flat = any(not found.width for _, found in rated) and all(
@@ -132,15 +132,21 @@ class _Search:
             "Try an interval that holds one of them."
         )
 
-    def _peaks(self, clusters: list[Interval], *, prove: bool) -> list[Term]:
+    def _peaks(self, clusters: list[Interval], generation: int) -> list[Term]:
         """The one maximiser of each cluster, or nothing if one of them is not known yet."""
         found = []
         for side in clusters:
             peak = next((peak for known, peak in self.known if intervals.hull(known, side) == known), None)
             if peak is None:
                 peak = self.local.by_derivatives(side)
-                if peak is None and prove:
+                if peak is None and generation in _PROOF_GENERATIONS:
                     peak = self.local.by_proof(side, self.best)
+                if (
+                    peak is None
+                    and generation == _PROOF_GENERATIONS[-1]
+                    and self.local.stays_below(side, self.best)
+                ):
+                    continue
                 if peak is None:
                     return []
                 self.known.append((side, peak))

@@ -18,6 +18,7 @@ from rkhs_verify.prover.boxes.settling import settle
 from rkhs_verify.prover.region import Region, Span
 
 _SECONDS_A_GUESS = 3.0
+_NEARBY = Interval(-intervals.UNIT / 2**200, intervals.UNIT / 2**200)
 
 
 class Peaks:
@@ -64,12 +65,20 @@ class Peaks:
                 return guess
         return node
 
+    def _branches(self, part: Term, side: Interval) -> list[Term]:
+        """Those of an abs, min or max that may be taken on the interval."""
+        if part.op not in ("min", "max"):
+            return [part.args[0], -part.args[0]] if part.op == "abs" else []
+        values = Enclosures({self.variable: side}, numbers.BITS)
+        return [arg for arg in part.args if values.plain(arg - part).holds(intervals.NIL)]
+
     def _kink(self, side: Interval) -> Term | None:
         """Where a rising branch of an abs, min or max hands over to a falling one: the peak of −gap²."""
         for part in open_parts(self.body):
-            if part.op != "abs" and not (part.op in ("min", "max") and len(part.args) == 2):
+            branches = self._branches(part, side)
+            if len(branches) != 2:
                 continue
-            first, second = (part.args[0], -part.args[0]) if part.op == "abs" else part.args
+            first, second = branches
             # The first branch is taken where the gap is ≥ 0.
             gap = second - first if part.op == "min" else first - second
             slope = self._coefficient(gap, side, 1)
@@ -84,14 +93,30 @@ class Peaks:
 
     def by_proof(self, side: Interval, least: Bound) -> Term | None:
         """An exact point, with a value of at least `least`, that beats every other in the interval."""
-        low = self.span.low if side.low < self.inner.low else numbers.exact(side.low)
-        high = self.span.high if side.high > self.inner.high else numbers.exact(side.high)
         for guess in dict.fromkeys(contacts.candidates(self.body, self.span, side)):
             value = Enclosures({self.variable: numbers.around(guess)}, numbers.BITS).plain(self.body)
-            beats = partial(self._beats_all, guess, Span(self.variable, low, high))
-            if value.high >= least and attempt(beats, _SECONDS_A_GUESS):
+            beats = partial(self._beats_all, guess, self._part(side))
+            if value.high >= least and not self._is_on_slope(guess) and attempt(beats, _SECONDS_A_GUESS):
                 return guess
         return None
+
+    def _is_on_slope(self, guess: Term) -> bool:
+        near = intervals.plus(numbers.around(guess), _NEARBY)
+        is_inside = intervals.hull(near, self.inner) == self.inner
+        return is_inside and not self._coefficient(self.body, near, 1).holds(intervals.NIL)
+
+    def stays_below(self, side: Interval, height: Bound) -> bool:
+        """Whether the function is proved lower than this on an interval where enclosures are too wide."""
+        middle = Enclosures({self.variable: intervals.point(side.middle)}, numbers.BITS).plain(self.body)
+        if not (intervals.is_finite(height) and middle.high < height):
+            return False
+        below = logic.lt(self.body, numbers.exact(height))
+        return bool(attempt(lambda: settle(below, Region((self._part(side),))).holds, _SECONDS_A_GUESS))
+
+    def _part(self, side: Interval) -> Span:
+        low = self.span.low if side.low < self.inner.low else numbers.exact(side.low)
+        high = self.span.high if side.high > self.inner.high else numbers.exact(side.high)
+        return Span(self.variable, low, high)
 
     def _beats_all(self, guess: Term, span: Span) -> bool:
         inside = logic.conjunction(logic.le(span.low, guess), logic.le(guess, span.high))

@@ -7,14 +7,16 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from rkhs_verify.engines.arb.boxes import polynomials
+from rkhs_verify.engines.arb.boxes import intervals, polynomials
 from rkhs_verify.engines.arb.boxes.intervals import Interval, is_finite
 from rkhs_verify.engines.arb.boxes.polynomials import Sparse
+from rkhs_verify.engines.arb.boxes.unfolding import open_parts
 from rkhs_verify.expressions import scalars
 from rkhs_verify.expressions.algebra import Form
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import ZERO, Term
 from rkhs_verify.prover.boxes import numbers
+from rkhs_verify.prover.boxes.cells import Cell
 from rkhs_verify.prover.boxes.conditions import NIL, NONNEGATIVE, NONZERO, POSITIVE, scaled
 from rkhs_verify.prover.boxes.forms import Polynomial, with_common_exponentials
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
@@ -58,7 +60,7 @@ def by_denominators(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     return (
         None
         if rest is None
-        else [*steps, f"Its denominators are never 0, so {goal} follows from {cleared}.", *rest]
+        else [*steps, f"{goal} follows from {cleared}, since no denominator is 0.", *rest]
     )
 
 
@@ -115,14 +117,32 @@ def _from_corner(values: Interval) -> tuple[tuple[object, object], list[bool]]:
     )
 
 
+def _constant_part(generators: Sequence[Term], powers: Sequence[int]) -> Term:
+    pairs = zip(generators, powers, strict=True)
+    return scalars.mul(*[base**power for base, power in pairs if power and not base.free])
+
+
+def _coefficients(generators: Sequence[Term], sparse: Sparse) -> dict[tuple[int, ...], Interval]:
+    """Those of the monomials in the generators that vary."""
+    found: dict[tuple[int, ...], Interval] = {}
+    for powers, value in sparse.items():
+        key = tuple(power if base.free else 0 for base, power in zip(generators, powers, strict=True))
+        part = intervals.times(intervals.point(value), numbers.around(_constant_part(generators, powers)))
+        found[key] = intervals.plus(found[key], part) if key in found else part
+    return found
+
+
 def by_coefficients(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     polynomial = polynomial_of(goal)
     if polynomial is None or not polynomial.generators:
         return None
-    degrees = [polynomial.degree(axis) for axis in range(len(polynomial.generators))]
-    if math.prod(degree + 1 for degree in degrees) > _MOST_COEFFICIENTS:
+    generators = polynomial.generators
+    degrees = [polynomial.degree(axis) if base.free else 0 for axis, base in enumerate(generators)]
+    constants = {_constant_part(generators, powers) for powers in polynomial.sparse}
+    if math.prod(degree + 1 for degree in degrees) * math.isqrt(len(constants)) > _MOST_COEFFICIENTS:
         return None
-    ranges = [goal.cell.enclosures.plain(generator) for generator in polynomial.generators]
+    # A constant such as π stays as it is, and joins the coefficients afterwards.
+    ranges = [goal.cell.enclosures.plain(base) if base.free else intervals.NONNEGATIVE for base in generators]
     changes, reached = zip(*map(_from_corner, ranges), strict=True)
     sparse = polynomials.shifted(polynomial.sparse, changes)
     for axis, values in enumerate(ranges):
@@ -132,15 +152,20 @@ def by_coefficients(goal: Goal, depth: int, effort: Effort) -> Steps | None:
             powers[axis] % 2 for powers in sparse
         ):
             return None
-    if any(value < 0 for value in sparse.values()):
+    coefficients = _coefficients(generators, sparse)
+    if any(values.low < 0 for values in coefficients.values()):
         return None
+    positive = [powers for powers, values in coefficients.items() if values.low > 0]
     # At a corner only the terms with the extreme power of each variable are left.
     extremes: list[Sequence[int | None]] = [
         [power for power, is_reached in zip((0, degree), ends, strict=True) if is_reached] or [None]
         for degree, ends in zip(degrees, reached, strict=True)
     ]
     if goal.strict and not all(
-        any(all(end in (None, power) for end, power in zip(corner, powers, strict=True)) for powers in sparse)
+        any(
+            all(end in (None, power) for end, power in zip(corner, powers, strict=True))
+            for powers in positive
+        )
         for corner in itertools.product(*extremes)
     ):
         return None
@@ -194,6 +219,36 @@ def by_squaring(goal: Goal, depth: int, effort: Effort) -> Steps | None:
             if steps is not None:
                 return steps
     return None
+
+
+def by_logarithms(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """A·g + B for a positive power g, where A and B have opposite signs."""
+    polynomial = polynomial_of(goal)
+    for axis, generator in enumerate(polynomial.generators if polynomial else ()):
+        assert polynomial is not None
+        logarithm = _logarithm(generator, goal.cell)
+        parts = polynomial.by_powers(axis) if logarithm is not None else {}
+        if logarithm is None or len(parts) != 2 or 0 not in parts:
+            continue
+        for sign in (1, -1):
+            weight, rest = sign * parts[max(parts)], -sign * parts[0]
+            if any(effort.show(goal.on(part, POSITIVE), 0) is None for part in (weight, rest)):
+                continue
+            logs = [scalars.function("log", part) for part in (weight, rest)]
+            gap = goal.on(sign * (max(parts) * logarithm + logs[0] - logs[1]))
+            sentence = (
+                f"The two parts of {brief(goal.term)} have opposite signs, so compare their logarithms."
+            )
+            return effort.show_all([gap], depth, sentence)
+    return None
+
+
+def _logarithm(power: Term, cell: Cell) -> Term | None:
+    """The logarithm of a positive power whose exponent varies."""
+    if power.op == "pow" and power.args[1].free and cell.signs(power.args[0]) == POSITIVE:
+        return power.args[1] * scalars.function("log", power.args[0])
+    has_base = power.op == "exp" and any(part.op == "log" for part in open_parts(power))
+    return power.args[0] if has_base else None
 
 
 def by_bounds(goal: Goal, depth: int, effort: Effort) -> Steps | None:

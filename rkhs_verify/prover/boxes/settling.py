@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
 
+from rkhs_verify.engines.arb.boxes import intervals
 from rkhs_verify.engines.exact import remove_singularities
 from rkhs_verify.expressions import logic, scalars
 from rkhs_verify.expressions.binding import opened as opened_lambda
 from rkhs_verify.expressions.binding import rebuild, substitute
 from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
-from rkhs_verify.expressions.limits import OutOfTime
+from rkhs_verify.expressions.limits import OutOfTime, seconds_left
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import FALSE, TRUE, Term, subterms
 from rkhs_verify.prover.boxes import ladder, quantifiers
-from rkhs_verify.prover.boxes.cells import Point, scalar_variables
-from rkhs_verify.prover.boxes.conditions import ANY
+from rkhs_verify.prover.boxes.cells import Point, scalar_variables, span_over, span_text
+from rkhs_verify.prover.boxes.conditions import ANY, condition_of
 from rkhs_verify.prover.boxes.cutting import cells_of
 from rkhs_verify.prover.boxes.domains import Requirement, requirements
 from rkhs_verify.prover.boxes.forms import attempt
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Spread, Steps
 from rkhs_verify.prover.boxes.singularities import equation_text, zero_places
+from rkhs_verify.prover.boxes.slopes import Slope, compared_places, written_out
 from rkhs_verify.prover.boxes.statements import Reduction, by_cases
-from rkhs_verify.prover.boxes.witnesses import Refuted, Witnesses
+from rkhs_verify.prover.boxes.witnesses import Refuted, Witnesses, bounds_of
 from rkhs_verify.prover.region import Region, Span
 
 _MOST_LIMITS = 64
@@ -133,6 +136,11 @@ def _without_quotients(statement: Term) -> Term:
     )
 
 
+def _requirement_text(statement: Term) -> str:
+    condition = condition_of(statement) if statement.op == "not" else None
+    return brief(statement) if condition is None else str(condition)
+
+
 class _Proof:
     def __init__(self, effort: Effort) -> None:
         self.effort = effort
@@ -152,15 +160,17 @@ class _Proof:
             (part, Region(region.spans, region.assumptions[:i])) for i, part in enumerate(region.assumptions)
         ]
         for part, earlier in parts:
-            with self.effort.aside():
-                is_defined = part.total or self._holds(logic.defined(part), earlier, {}) is not None
-            if not is_defined:
+            if not self._is_defined(part, earlier):
                 self.effort.reason = (
                     f"The domain depends on {brief(part)}, which is not known to be defined throughout. "
                     "Narrow the domain, or first assume what it needs."
                 )
                 return None
         return steps
+
+    def _is_defined(self, term: Term, region: Region) -> bool:
+        with self.effort.aside():
+            return term.total or self._holds(logic.defined(term), region, {}) is not None
 
     def _on_cells(self, statement: Term, region: Region) -> Steps | None:
         return by_cases(
@@ -191,14 +201,54 @@ class _Proof:
                 )
             if place is not None:
                 return self._around(original, region, fixed, *place)
-        steps = self._on_cells(statement, region)
+        with self.effort.aside():
+            steps = attempt(lambda: self._by_monotonicity(statement, region), seconds_left() * 3 / 4)
+        steps = steps or self._on_cells(statement, region)
         checked = [
             needed.statement for needed in needs if needed.statement is not None and needed.statement.free
         ]
         if steps is None or not checked:
             return steps
-        listed = ", ".join(map(brief, checked[:4])) + (", ..." if len(checked) > 4 else "")
+        listed = ", ".join(map(_requirement_text, checked[:4])) + (", ..." if len(checked) > 4 else "")
         return [f"It is defined throughout, since {listed} wherever that is needed.", *steps]
+
+    def _by_monotonicity(self, statement: Term, region: Region) -> Steps | None:
+        """F(a) ≤ F(b), from the order of a and b and the sign of F′ on an interval that holds both."""
+        while statement.op == "guard":
+            statement = statement.args[1]
+        places = next(compared_places(statement), None)
+        if places is None or not (cells := cells_of(region)):
+            return None
+        a, b = places
+        compare = logic.lt if statement.op == "lt" else logic.le
+        way = next(
+            (way for way in (1, -1) if self._on_cells(compare(0, way * (b - a)), region) is not None), 0
+        )
+        if not way:
+            return None
+        function, slope = written_out(statement.args[0]), Slope(a)
+        rising = way * slope(function)
+        spans = {span.variable: span for span in region.spans if not (span.low.free or span.high.free)}
+        values = [cell.enclosures.plain(cell.carried(place)) for cell in cells for place in places]
+        between = span_over(a, reduce(intervals.hull, values))
+        # An exact end is better than its bound, if it serves for both places.
+        if a in spans and (b not in spans or replace(spans[b], variable=a) == spans[a]):
+            inside = logic.conjunction(*bounds_of(replace(spans[a], variable=b)))
+            between = spans[a] if self._on_cells(inside, region) is not None else between
+        others = tuple(span for free, span in spans.items() if free in function.free and free is not a)
+        whole = Region((*others, between))
+        steps = self._holds(logic.conjunction(*slope.regular, logic.le(0, rising)), whole, {})
+        if steps is not None and statement.op == "lt":
+            interior = Region((*others, replace(between, low_open=True, high_open=True)))
+            steps = self._holds(logic.lt(0, rising), interior, {})
+        if steps is None or not self._is_defined(function, whole):
+            return None
+        verb = "increases" if way > 0 else "decreases"
+        return [
+            f"The sides are one function at {brief(a)} and at {brief(b)}. "
+            f"It {verb} for {span_text(between)}, by the sign of its derivative.",
+            *steps,
+        ]
 
     def _is_met(self, needed: Requirement, region: Region) -> bool:
         if needed.statement is None:
@@ -218,6 +268,13 @@ class _Proof:
         self.limits_left -= 1
         if self.limits_left < 0 or variable in fixed:
             self.effort.reason = "A denominator is 0 in too many places. Try a smaller domain."
+            return None
+        # The three cases cover the region only if the value exists throughout it.
+        if not self._is_defined(value, region):
+            self.effort.reason = (
+                f"A denominator is 0 where {equation_text({variable: value})}, but {brief(value)} is not "
+                "known to be defined throughout. Split the domain."
+            )
             return None
         there = region.assuming(logic.eq(variable, value))
         for point in _scattered_points(there, []):

@@ -38,7 +38,8 @@ class Tail:
     def signs(self, box: Mapping[Term, Interval]) -> frozenset[int]:
         """The signs that the term may take on a box that reaches to infinity."""
         side, own = box[self.variable], self.cell.box[self.variable]
-        if self.quotient is None or intervals.hull(side, own) != own:
+        # Ratios are compared with their values at the finite end, so that end must belong to the box.
+        if self.quotient is None or intervals.hull(side, own) != own or side != side.closure():
             return ANY
         values, sign = Enclosures(box, WORKING_BITS), 1
         for factor, count in self.quotient.denominator:

@@ -18,7 +18,7 @@ from rkhs_verify.prover.boxes.cells import Point, scalar_variables
 from rkhs_verify.prover.boxes.conditions import condition_of
 from rkhs_verify.prover.boxes.contacts import landmarks
 from rkhs_verify.prover.boxes.forms import attempt, exactly_zero
-from rkhs_verify.prover.region import Region
+from rkhs_verify.prover.region import Region, Span
 
 _SECONDS_A_POINT = 10.0
 _SECONDS_TO_SIMPLIFY = 3.0
@@ -45,12 +45,16 @@ def decide_closed(statement: Term) -> bool:
     return decisions.decide(statement)
 
 
+def bounds_of(span: Span) -> tuple[Term, Term]:
+    return (
+        (logic.lt if span.low_open else logic.le)(span.low, span.variable),
+        (logic.lt if span.high_open else logic.le)(span.variable, span.high),
+    )
+
+
 def contains(region: Region, point: Point) -> bool:
     """Whether the point certainly lies in the region."""
-    bounds = []
-    for span in region.spans:
-        bounds.append((logic.lt if span.low_open else logic.le)(span.low, span.variable))
-        bounds.append((logic.lt if span.high_open else logic.le)(span.variable, span.high))
+    bounds = [bound for span in region.spans for bound in bounds_of(span)]
 
     def meets(condition: Term) -> bool:
         there = substitute(condition, point)

@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rkhs_verify.engines.arb.boxes.enclosures import Enclosures
-from rkhs_verify.engines.arb.boxes.intervals import INF, Interval
+from rkhs_verify.engines.arb.boxes.intervals import INF, Interval, point
 from rkhs_verify.expressions import arrays, scalars
 from rkhs_verify.expressions.terms import num, variable
 from rkhs_verify.prover.boxes.numbers import simplest_fraction
+from rkhs_verify.prover.boxes.slopes import Slope
 
 X, Y = variable("x"), variable("y")
 FRACTIONS = st.fractions(-4, 4, max_denominator=12)
@@ -32,9 +33,9 @@ def holds(values, value):
     return above and (values.high == INF or value - slack <= real(values.high))
 
 
-def defined_value(function, *point):
+def defined_value(function, *place):
     try:
-        value = function(*point)
+        value = function(*place)
     except (ZeroDivisionError, ValueError):
         return None
     return value if isinstance(value, mpmath.mpf) and abs(value) < 1e40 else None
@@ -119,12 +120,35 @@ def least_squares(x, y):
             lambda x, y: x * sum((numeric(x, y) ** -1)[i, i] for i in range(3)),
         ),
         (arrays.entry(arrays.eigenvalues(SQUARE), 1), lambda x, y: mpmath.eigsy(numeric(x, y))[0][1]),
+        (arrays.entry(arrays.eigenvalues(SQUARE), 0), lambda x, y: mpmath.eigsy(numeric(x, y))[0][2]),
     ],
 )
 @settings(max_examples=15)
 @given(**BOXES)
 def test_linear_algebra(term, function, **box):
     check(term, function, **box)
+
+
+@pytest.mark.parametrize(
+    ("term", "function"),
+    [
+        (
+            scalars.function("sin", X * (VECTOR @ arrays.solve(SQUARE, VECTOR))),
+            lambda x, y: mpmath.sin(x * mpmath.fdot([x, y, 1], mpmath.lu_solve(numeric(x, y), [x, y, 1]))),
+        ),
+        (
+            arrays.of_square("trace", X * arrays.pinv(SQUARE)),
+            lambda x, y: x * sum((numeric(x, y) ** -1)[i, i] for i in range(3)),
+        ),
+    ],
+)
+def test_a_derivative_through_linear_algebra(term, function):
+    slope = Slope(X)
+    found = Enclosures({X: point(Fraction(1, 3)), Y: point(2)}, 256).plain(slope(term))
+    assert found.width < 1e-50
+    assert slope.regular
+    with mpmath.workdps(70):
+        assert holds(found, mpmath.diff(lambda x: function(x, 2), mpmath.mpf(1) / 3))
 
 
 def test_a_taylor_model_through_a_solve_is_near_the_true_range():

@@ -27,6 +27,7 @@ def best(read, function, low, high):
         ("sin(t)/t", "-1", "2", "0"),
         ("t if t < 1 else 2 - t", "0", "3", "1"),
         ("exp(-10^24*(t - 1/pi)^2)", "0", "1", "1/pi"),
+        ("-t^t", "0", "1", "exp(-1)"),
         ("t^2 + t/10^40", "-1", "1", "1"),
         ("power(Brownian(), [1, 3])(t)", "0", "3", "2"),
     ],
@@ -43,6 +44,7 @@ def test_a_maximiser_with_a_closed_form_is_exact(read, function, low, high, plac
     [
         ("t*sin(t)", lambda t: mpmath.sin(t) + t * mpmath.cos(t), 8),
         ("min(t, cos(t) - t^2/50)", lambda t: t - mpmath.cos(t) + t * t / 50, 1),
+        ("min(t, 2 - t, cos(t))", lambda t: t - mpmath.cos(t), 1),
         ("sin(t) + t/10^40", lambda t: mpmath.cos(t) + mpmath.mpf(10) ** -40, 8),
     ],
 )

@@ -14,6 +14,7 @@ from rkhs_verify.prover.region import Region
 
 T = variable("t")
 FIT = "fit(Sinc(a), range(-10, 11, 2), sample(section(Sinc(2), 0), range(-10, 11, 2)))"
+ENERGY = "norm(fit(Sinc({}), [0, 1, 3, 4], [1, 0, 1, 0]), L2)^2"
 PAIR = "matrix([[t, 1], [1, t]])"
 
 # Each row is a theorem, then its false neighbours.
@@ -62,6 +63,26 @@ FAMILIES = [
         "cos(x)*cos(y) <= 1 - (x^2 + y^2)/4 | x in [-1, 1]; y in [-1, 1]",
         "cos(x)*cos(y) < 1 - (x^2 + y^2)/4 | x in [-1, 1]; y in [-1, 1]",
     ),
+    ("(1 + 1/t)^t < exp(1) | t in (0, oo)", "(1 + 1/t)^t < exp(1) - 1/100 | t in (0, oo)"),
+    (
+        "1 - sinc(a*(x - y)) <= a^2*(x - y)^2/6 | a in (0, oo)",
+        "1 - sinc(a*(x - y)) < a^2*(x - y)^2/6 | a in (0, oo)",
+    ),
+    (
+        "sin(t)/t > sin(s)/s | t in (0, pi]; s in (0, pi]; t < s",
+        "sin(t)/t > sin(s)/s | t in (0, pi]; s in (0, pi]; t <= s",
+        "sin(t)/t > sin(s)/s | t in (0, 5]; s in (0, 5]; t < s",
+    ),
+    (
+        "a^3 - 3*a < b^3 - 3*b | a in [1, 2]; b in [3/2, 3]; a < b",
+        "a^3 - 3*a < b^3 - 3*b | a in [-2, -1]; b in [1, 3]",
+        "1/a > 1/b | a in [-2, -1]; b in [1, 3]",
+    ),
+    tuple(
+        f"{ENERGY.format('a')} <= {ENERGY.format('b')} | a in [1, 2]; b in [1, 2]; {order}"
+        for order in ("b <= a", "a <= b")
+    ),
+    ("pi*t^2 + exp(1) > 3*t^2 + 2", "pi*t^2 + exp(1) > 22/7*t^2 + 2", "pi*t^2 > 3*t^2"),
     (f"psd({PAIR}) | t in [1, oo)", f"pd({PAIR}) | t in [1, oo)", f"psd({PAIR}) | t in [1 - 10^-40, 2]"),
     (f"{PAIR} @ pinv({PAIR}) @ {PAIR} == {PAIR}", f"{PAIR} @ pinv({PAIR}) == identity(2)"),
     (
@@ -120,6 +141,13 @@ def test_an_undefined_assumption_excludes_nothing_in_silence(read):
     found = settled(read, "t >= 0 | t in [-1, 1]; sqrt(t) >= 0", seconds=1)
     assert found.holds is None
     assert settled(read, "t^2 >= 0 | t in [-1, 1]; sqrt(t) >= 0").holds is None
+
+
+def test_cases_at_a_zero_over_zero_leave_out_no_point(read):
+    # The quotient is 0/0 on x = sqrt(a), which says nothing about the points where a < 0.
+    claim = "((x^2 - a)/(x - sqrt(a)) if a >= 0 else (x - 1/8)^2 + (a + 3/8)^2 - 10^-9) >= 0"
+    found = settled(read, f"{claim} | a in [-1, 1]; x in [0, 2]")
+    assert found.holds is False or "sqrt(a) is not known to be defined" in found.reason
 
 
 def test_steps_name_the_contact_and_the_derivative(read):

@@ -14,7 +14,7 @@ from rkhs_verify.engines.arb.boxes.models import Model, Models
 from rkhs_verify.engines.arb.boxes.ranges import Ranges, closed_ball
 from rkhs_verify.engines.arb.boxes.series import require
 from rkhs_verify.engines.arb.boxes.several import BoxMatrices, BoxModels
-from rkhs_verify.engines.arb.boxes.spectra import eigenvalue_jets
+from rkhs_verify.engines.arb.boxes.spectra import eigenvalue_jets, eigenvalue_ranges
 from rkhs_verify.engines.arb.boxes.tidying import difference, tidied
 from rkhs_verify.engines.arb.boxes.unfolding import UNFOLDING_OPS, has_concrete_size, unfolded
 from rkhs_verify.expressions.arrays import concrete_size
@@ -161,7 +161,10 @@ class Expansion:
         plainer = self._plainer(term)
         if plainer is not term:
             return self.array(plainer)
-        require(op == "eigenvalues" and self.models.reach is None and self.models.degree <= 1)
+        require(op == "eigenvalues")
+        if isinstance(self.models, BoxModels):
+            return [eigenvalue_ranges(self.array(args[0]), self.models.monomials)]
+        require(self.models.reach is None and self.models.degree <= 1)
         return eigenvalue_jets(self.array(args[0]))
 
     def _flat(self, term: Term) -> list[Model]:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
+
 from flint import acb_mat, arb, arb_mat
 
 from rkhs_verify.engines.arb.boxes.matrices import Matrix, unit_matrix
 from rkhs_verify.engines.arb.boxes.series import require
+from rkhs_verify.engines.arb.boxes.several import Monomials
 
 
 def _norm_bound(square: arb_mat) -> arb:
@@ -61,3 +64,23 @@ def eigenvalue_jets(jet: Matrix) -> Matrix:
         else:
             found.append(arb(0, steepest))
     return [values, arb_mat(size, 1, found)]
+
+
+def eigenvalue_ranges(model: Matrix, monomials: Monomials) -> arb_mat:
+    """The descending eigenvalues over a whole box, from the matrix's Taylor model in several steps."""
+    linear = [part for monomial, part in zip(monomials.all, model, strict=False) if len(monomial) == 1]
+    rest = sum(map(_norm_bound, model[1 + len(linear) :]), arb(0))
+    spread = arb(0, sum(map(_norm_bound, linear), rest).upper())
+    values = [value + spread for value in eigenvalue_jets(model[:1])[0].entries()]
+    if 0 < len(linear) <= 2:
+        # The largest eigenvalue is convex in the matrix and the least is concave, so corners bound them.
+        corners = [
+            eigenvalue_jets([sum((part * sign for part, sign in zip(linear, signs, strict=True)), model[0])])[
+                0
+            ]
+            for signs in itertools.product((1, -1), repeat=len(linear))
+        ]
+        highest = max((corner[0, 0] + rest).upper() for corner in corners)
+        lowest = min((corner[len(values) - 1, 0] - rest).lower() for corner in corners)
+        values = [max(value.lower(), lowest).union(min(value.upper(), highest)) for value in values]
+    return arb_mat(len(values), 1, values)
