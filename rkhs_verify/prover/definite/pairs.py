@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from rkhs_verify.expressions import binding, limits
+from rkhs_verify.expressions import binding, limits, scalars
 from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
+from rkhs_verify.expressions.number_words import distance
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, ZERO, Term, subterms, variable
+from rkhs_verify.expressions.values import point_of
 from rkhs_verify.prover.definite.samples import GramSamples
 from rkhs_verify.prover.definite.setting import Setting, setting_of
 from rkhs_verify.prover.region import Region, Span
@@ -27,12 +29,13 @@ _MAX_GOALS, _MORE_GOALS_PER_AXIS = 200, 20
 class Proof:
     """The steps that show a term to be defined everywhere, and PSD or conditionally negative definite."""
 
-    steps: tuple[str, ...] = ()
+    steps: tuple[tuple[Term, str], ...] = ()
+    """Each term, and what is said of it."""
     axes: frozenset[int] = frozenset()
     """The coordinates that it tells apart. A PSD kernel is strictly definite in them. For ψ, exp(−ψ) is."""
 
     def then(self, term: Term, text: str) -> Proof:
-        return Proof((*self.steps, f"{brief(term)} {text}."), self.axes)
+        return Proof((*self.steps, (term, text)), self.axes)
 
     def telling(self, condition: bool) -> Proof:
         """The same proof, which keeps its axes only under this condition."""
@@ -130,6 +133,20 @@ class Pair(Setting):
                 ):
                     return True
         return False
+
+    def shown(self, term: Term) -> str:
+        """The term's text, with the distance by its name and not by its coordinates."""
+        squared = scalars.add(*[(x - y) ** 2 for x, y in zip(self.x, self.y, strict=True)])
+        r = variable("dist(x, y)#psd")
+        names = {squared: r**2, scalars.sqrt(squared): r, distance(point_of(self.x), point_of(self.y)): r}
+
+        def named(part: Term) -> Term:
+            if part not in names:
+                opaque = part.op in ("lambda", "limit") or part.shape or not self.is_mixed(part)
+                names[part] = part if opaque else binding.rebuild(part, list(map(named, part.args)))
+            return names[part]
+
+        return brief(term if self.dim == 1 else named(term))
 
     def swapped(self, term: Term) -> Term:
         return binding.substitute(term, dict(zip((*self.x, *self.y), (*self.y, *self.x), strict=True)))

@@ -78,7 +78,8 @@ def prove_psd(kernel: Kernel, region: Region) -> Definiteness:
         if proof := pair.psd(_unguarded(pair, binding.apply(kernel.formula, *pair.x, *pair.y))):
             strict = len(proof.axes) == kernel.dim
             verdict = f"So {kernel} is {'strictly positive definite' if strict else 'PSD'}."
-            return Definiteness(True, (*proof.steps, verdict), strict)
+            steps = dict.fromkeys(f"{pair.shown(term)} {text}." for term, text in proof.steps)
+            return Definiteness(True, (*steps, verdict), strict)
     return Definiteness(None, (f"No rule of proof shows that {kernel} is PSD.",))
 
 

@@ -107,3 +107,9 @@ def test_a_family_is_proved_only_on_its_range(text, valid, too_wide):
 @pytest.mark.parametrize("k", ["cos(x - y)", "min(x^2, y^2)", "exp(-(x^2 - y^2)^2)", "sinh(x*y)/(x*y)"])
 def test_a_kernel_that_cannot_tell_points_apart_is_not_strict(k):
     assert rv.prove(f"pd(gram({kernel(k)}, [-1, 1, 2]))", timeout=2).verdict != "proved"
+
+
+def test_steps_call_the_distance_by_its_name():
+    steps = rv.prove(f"psd({radial('exp(-r)*sinc(r)', 3)})").steps
+    assert "exp(-dist(x, y))" in " ".join(steps)
+    assert "x[0]" not in " ".join(steps)

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rkhs_verify.expressions import binding, logic, scalars
-from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import INFINITY, ONE, Term, subterms
 from rkhs_verify.prover.definite.pairs import Pair, Proof
 from rkhs_verify.prover.definite.radial.criteria import definite_profile
@@ -153,7 +152,7 @@ def _by_profile(pair: Pair, term: Term, *, conditional: bool) -> Proof | None:
         if finding:
             r = scalars.function("abs", distance.term) if distance.signed else scalars.sqrt(distance.term)
             proof = distance.proof.telling(finding.strict and not conditional)
-            return proof.then(term, f"is φ(r) with r = {brief(r)}, and {finding.reason}")
+            return proof.then(term, f"is φ(r) with r = {pair.shown(r)}, and {finding.reason}")
     return None
 
 
