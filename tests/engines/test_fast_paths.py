@@ -3,13 +3,13 @@ from fractions import Fraction
 
 import numpy
 import pytest
-from flint import arb
+from flint import arb, arb_mat
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rkhs_verify.engines import decisions
 from rkhs_verify.engines.arb import cauchy
-from rkhs_verify.engines.arb.bands import Bands, Displacement
+from rkhs_verify.engines.arb.bands import Bands, Displacement, displacement
 from rkhs_verify.engines.arb.cholesky import Cholesky
 from rkhs_verify.engines.arb.context import precision
 from rkhs_verify.engines.arb.decays import decay_of
@@ -18,7 +18,7 @@ from rkhs_verify.engines.arb.markov import Chain, Markov, RoundedMarkov
 from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.engines.arb.refinement import Refined, least_eigenvalue_bound, refined_solver
 from rkhs_verify.engines.arb.scalars import to_ball
-from rkhs_verify.engines.arb.solvers import Dense
+from rkhs_verify.engines.arb.solvers import Dense, norm_bound
 from rkhs_verify.engines.precision import cross_check, evaluate
 from rkhs_verify.engines.walker import Imprecise, entrywise, flatten
 from rkhs_verify.expressions import arrays, binding
@@ -222,3 +222,29 @@ def test_the_product_in_limbs_holds_the_exact_one(seed, bits, scale):
     for i in (0, 33, 69):
         others = sum(Fraction((i - j) * entries[j], nodes[i] - nodes[j]) for j in range(70) if j != i)
         assert holds(found[i], entries[i] + others)
+
+
+def test_limbs_that_are_too_many_to_keep_give_the_same_digits(monkeypatch):
+    generator = random.Random(0)
+    y = vector(values(70, generator))
+    term = y @ arrays.solve(gram(SINC, jittered(70, 2, generator)), y)
+    kept = evaluate(term)
+    monkeypatch.setattr(cauchy, "_MAX_KEPT_BYTES", 0)
+    assert evaluate(term) == kept
+
+
+@given(seeds, st.integers(8, 200), st.sampled_from([1, 10**15]))
+@settings(max_examples=10)
+def test_the_matrix_in_floats_is_within_its_stated_error(seed, bits, unit):
+    generator = random.Random(seed)
+    nodes = sorted(unit * node + generator.randrange(unit) for node in generator.sample(range(0, 99, 2), 9))
+
+    def described():
+        return displacement([[arb(1) / 3, arb(9) / 4]], nodes, unit, [arb(0)] * 9)
+
+    with precision(bits):
+        product = cauchy._Product(described(), unit, 2 + bits // 16)
+        error = product._guide_error()
+    with precision(400):
+        misses = arb_mat(Bands(described())._entries()) - arb_mat(product._guide.tolist())
+        assert norm_bound(misses.entries()) < error

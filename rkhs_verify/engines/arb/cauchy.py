@@ -6,6 +6,7 @@ as 16-bit limbs. Sums of products of limbs stay below 2⁵³, so BLAS computes t
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import gmpy2
@@ -26,7 +27,8 @@ _BLOCK = 64
 _WORD = 63
 # A sum of this many products of limbs is below 2⁵³.
 _MAX_PRODUCTS = 1 << 21
-_MAX_BYTES = 500 * 2**20
+# Past the first, the limbs are found anew for each product. The second bounds the matrices of floats.
+_MAX_KEPT_BYTES, _MAX_FLOAT_BYTES = 2**28, 2**30
 _MAX_CONDITION = 10**7
 # With these, and entries within 2^±100, the floats neither overflow nor lose anything to underflow.
 _MAX_NODE_BITS = 700
@@ -74,7 +76,7 @@ def _prepared(matrix: Displacement, unit: int, least_noise: arb) -> tuple[_Produ
     nodes, size = matrix.nodes, len(matrix.nodes)
     gap = min(after - before for before, after in pairwise(sorted(nodes)))
     limbs = max(2, (ctx.prec + size.bit_length()) // _LIMB + 1)
-    if not gap or size * limbs >= _MAX_PRODUCTS or size * size * (limbs + 8) >= _MAX_BYTES:
+    if not gap or size * limbs >= _MAX_PRODUCTS or 8 * size * size > _MAX_FLOAT_BYTES:
         return None
     reach = arb(len(matrix.generators) * unit) / gap
     least = max((min(entry.lower() for entry in matrix.diagonal) - reach).lower(), least_noise.lower())
@@ -96,18 +98,16 @@ class _Product:
         self._matrix, self._gap, self._limbs = matrix, gap, limbs
         size = len(matrix.nodes)
         self._order = sorted(range(size), key=matrix.nodes.__getitem__)
-        nodes = [matrix.nodes[index] - matrix.nodes[self._order[0]] for index in self._order]
+        self._nodes = [matrix.nodes[index] - matrix.nodes[self._order[0]] for index in self._order]
         # The integers floor(top/(nodeᵢ − nodeⱼ)) just fill the limbs.
         self._top_bits = _LIMB * limbs + gap.bit_length() - 2
-        self._blocks = []
+        self._kept = list(self._new_blocks()) if size * size * limbs <= _MAX_KEPT_BYTES else None
         self._guide = numpy.diag(self._floats(matrix.diagonal))
         pairs = [(self._floats(sines), self._floats(cosines)) for sines, cosines in matrix.generators]
         weights = 2.0 ** (_LIMB * numpy.arange(limbs)[-_FLOAT_LIMBS:] - self._top_bits)
-        for start in range(0, size, _BLOCK):
+        for block in self._kept or self._new_blocks():
             checkpoint()
-            end = min(size, start + _BLOCK)
-            block = _quotients(self._top_bits, nodes[:end], start, limbs)
-            self._blocks.append(block)
+            start, end = block.shape[2] - block.shape[1], block.shape[2]
             tops = sum(
                 numpy.outer(s[start:end], c[:end]) - numpy.outer(c[start:end], s[:end]) for s, c in pairs
             )
@@ -115,8 +115,15 @@ class _Product:
             self._guide[start:end, :end] += lower
             self._guide[:end, start:end] += lower.T
 
+    def _new_blocks(self) -> Iterator[NDArray[numpy.uint16]]:
+        for start in range(0, len(self._nodes), _BLOCK):
+            checkpoint()
+            yield _quotients(self._top_bits, self._nodes[: start + _BLOCK], start, self._limbs)
+
     def least_eigenvalue(self, useful: float) -> arb:
         """A lower bound from the matrix in floats, or 0 where it would lie far below `useful`."""
+        if 4 * self._guide.nbytes > _MAX_FLOAT_BYTES:
+            return ZERO
         # By interlacing, the least eigenvalue is no larger than a block's.
         estimate = float(numpy.linalg.eigvalsh(self._guide[:_PROBED_ORDER, :_PROBED_ORDER])[0])
         error = float(self._guide_error())
@@ -161,7 +168,7 @@ class _Product:
         digits = numpy.stack([vector.digits for vector in fixed], axis=2).reshape(size, -1)
         # The products that fall below place limbs − 2 are left out.
         sums = numpy.zeros((size, (limbs + 4) * count))
-        for block in self._blocks:
+        for block in self._kept or self._new_blocks():
             checkpoint()
             _, height, end = block.shape
             for limb, entries in enumerate(block.astype(float)):

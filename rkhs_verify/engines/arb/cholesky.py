@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -105,7 +106,7 @@ class Eliminated(Solver):
 
 
 def minus(vector: Vector, other: Vector, factor: arb) -> Vector:
-    return [a - b * factor for a, b in zip(vector, other, strict=True)]
+    return list(map(operator.sub, vector, map(factor.__mul__, other)))
 
 
 class Cholesky(Eliminated):
