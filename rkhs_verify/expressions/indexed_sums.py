@@ -159,9 +159,14 @@ class _Reader:
         if len(moving) == 2:
             gram = WORDS["gram"].call(callee, moving[0].array, moving[1].array)
             return _Factor(moving[0].loops + moving[1].loops, gram)
-        # A kernel that has sections is symmetric.
-        function = WORDS["section"].call(callee, *fixed) if fixed else callee
+        function = WORDS["section"].call(_definite(callee), *fixed) if fixed else callee
         return _Factor(moving[0].loops, WORDS["sample"].call(function, moving[0].array))
+
+
+def _definite(kernel: Value) -> Value:
+    """A kernel that is proved PSD, so that its two points may be swapped."""
+    _expect(hasattr(kernel, "definiteness") and kernel.definiteness(refute=False).holds)
+    return kernel
 
 
 def _loop_of(size: object) -> _Loop:
@@ -203,7 +208,8 @@ def _contracted(product: _Product) -> Value:
     _expect(sum(each.kernel is not None for each in factors) <= 1)
     values: list[Value] = [_weight(product)]
     with_sections = {loop for each in factors if each.kernel is not None for loop in each.loops}
-    for loop in sorted(product.loops[::-1], key=with_sections.__contains__):
+    innermost_first = product.loops[::-1]
+    for loop in sorted(innermost_first, key=with_sections.__contains__):
         joined = sorted((each for each in factors if loop in each.loops), key=lambda f: f.kernel is not None)
         factors = [each for each in factors if loop not in each.loops]
         result = _over(loop, joined)
@@ -223,7 +229,7 @@ def _over(loop: _Loop, joined: list[_Factor]) -> Value:
         _expect(left.loops == right.loops == (loop,))
         # Σ cᵢ k(·, xᵢ) is the function of least norm through its own samples.
         samples = WORDS["gram"].call(right.kernel, right.array) @ left.array
-        return WORDS["fit"].call(right.kernel, right.array, samples)
+        return WORDS["fit"].call(_definite(right.kernel), right.array, samples)
     if left.loops == right.loops == (loop,):
         return dot_product(left.array, right.array)
     if len(left.loops) < len(right.loops):

@@ -12,7 +12,7 @@ def verdict(statement):
     domains = {"X": "points()", "c": "vectors(len(X))", "d": "vectors(len(X))"}
     extra = {"f": "members(k)", "G": "matrices(len(X), len(X))"}
     domains |= {name: domain for name, domain in extra.items() if name in rv.formula(statement)._names}
-    return rv.prove(statement, domains, at={"k": "Gaussian(1)"}).verdict
+    return rv.prove(statement, domains, at={"k": "Gaussian(1)", "K": "Kernel(lambda x, y: x*y^2)"}).verdict
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,7 @@ def test_proved_for_every_length(statement):
     "statement",
     [
         "sum(x^2 for x in X) > 0",
+        "sum(K(x, 1) for x in X) == sum(K(1, x) for x in X)",
         "sum(0*log(x + 1) for x in X) == 0",
         f"sum(c[i]*d[j]*k(X[i], X[j]) {EACH} {OTHER}) >= 0",
         f"sum(c[i]*G[j, i]*d[j] {EACH} {OTHER}) == c @ G @ d",

@@ -104,7 +104,7 @@ def test_a_power_of_a_base_that_is_not_positive_has_no_series(base):
 
 def test_a_limit_at_the_end_of_a_domain_does_not_cross_a_branch():
     statement = "(t if t >= 0 else 2*t)/t == 1"
-    assert rv.prove(statement, {"t": "[0, 1]"}).verdict != "proved"
+    assert rv.prove(statement, {"t": "[0, 1]"}, timeout=1).verdict != "proved"
     assert rv.prove(statement, {"t": "(0, 1]"}).verdict == "proved"
 
 

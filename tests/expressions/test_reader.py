@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import rkhs_verify as rv
 from rkhs_verify.engines import decisions
 from rkhs_verify.expressions.definitions import Definitions
 from rkhs_verify.expressions.errors import InputError, LimitError

@@ -1,7 +1,8 @@
 """Rewrites quotients so that their removable singularities are gone.
 
 If N = gN' and D = gD' with N' and D' continuous, and g is non-zero on a dense set, then N/D and N'/D' have
-the same values and the same limits. The factor g is brought out by writing sin θ as θ sinc θ.
+the same values and the same limits. The factor g is brought out by writing sin θ as θ sinc θ, and
+Jₙ(θ) as θ (Jₙ₋₁(θ) + Jₙ₊₁(θ))/(2n).
 """
 
 from __future__ import annotations
@@ -17,13 +18,14 @@ from rkhs_verify.expressions.algebra.generators import Kind
 from rkhs_verify.expressions.algebra.signs import POSITIVE
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.scalars import function
-from rkhs_verify.expressions.terms import Term, fresh, subterms
+from rkhs_verify.expressions.terms import Term, fresh, num, subterms
 
 if TYPE_CHECKING:
     from rkhs_verify.expressions.algebra.normal import Algebra
 
 _CONTINUOUS = {"var", "add", "mul", "min", "max", "nonneg", *scalars.TOTAL_FUNCTIONS} - {"floor"}
 _MAX_SIZE = 200
+_MAX_ORDER = 4
 
 
 def remove_singularities(algebra: Algebra, term: Term) -> Term:
@@ -61,6 +63,11 @@ def remove_singularities(algebra: Algebra, term: Term) -> Term:
 def _whole_exponent(term: Term) -> int | None:
     exponent = term.args[1].rational if term.op == "pow" else None
     return int(exponent) if exponent is not None and exponent.denominator == 1 else None
+
+
+def _whole_order(term: Term) -> int | None:
+    order = term.args[0].rational if term.op == "besselj" else None
+    return int(order) if order is not None and order.denominator == 1 else None
 
 
 class _Quotient:
@@ -103,6 +110,8 @@ class _Quotient:
             return False
         if part.op in _CONTINUOUS or (part.op == "sqrt" and scalars.evidently_nonnegative(part.args[0])):
             return True
+        if _whole_order(part) is not None:
+            return True
         if part.op == "div":
             return 0 not in self.algebra.signs_of(part.args[1])
         if (count := _whole_exponent(part)) is not None:
@@ -133,7 +142,16 @@ class _Quotient:
             return self._form(args[0], angles) ** count
         if op in ("sin", "cos"):
             return self._wave(op, self._form(args[0], None), angles)
+        if angles and part.free and 0 < (order := _whole_order(part) or 0) <= _MAX_ORDER:
+            return self._bessel(order, args[1], order)
         return self._stand_in(part) if part.free else self.algebra.normal(part)
+
+    def _bessel(self, order: int, angle: Term, factors: int) -> Form:
+        """Jₙ(θ), with θ brought out so many times."""
+        if not factors:
+            return self._stand_in(scalars.bessel("besselj", num(order), angle))
+        neighbours = Form.sum(self._bessel(order + step, angle, factors - 1) for step in (-1, 1))
+        return self._form(angle, None) * neighbours / (2 * order)
 
     def _wave(self, op: str, angle: Form, angles: tuple[list[Form], bool] | None) -> Form:
         zeros, shifted = angles or ([], False)

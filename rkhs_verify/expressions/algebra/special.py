@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import gmpy2
@@ -11,6 +12,7 @@ from rkhs_verify.expressions import scalars
 from rkhs_verify.expressions.algebra import polynomials as poly
 from rkhs_verify.expressions.algebra import powers, waves
 from rkhs_verify.expressions.algebra.constants import HALF, PI_GENERATOR
+from rkhs_verify.expressions.algebra.division import divide_with_remainder, grouped
 from rkhs_verify.expressions.algebra.forms import Form, content
 from rkhs_verify.expressions.algebra.generators import Kind, Rational, generator
 from rkhs_verify.expressions.algebra.signs import POSITIVE
@@ -83,6 +85,9 @@ def bessel(algebra: Algebra, term: Term) -> Form | None:
     if is_j and order == HALF and not nonzero:
         envelope = powers.root(algebra, 2 * argument / waves.PI_FORM, HALF)
         return None if envelope is None else envelope * waves.sinc(algebra, argument)
+    if not (nonzero or order % 1 or argument.below) and 2 <= order <= _MAX_RECURRENCE:
+        upper, middle, lower = (atom(order - step, argument) for step in range(3))
+        algebra.relations.append(_stepping_down(upper, middle, lower, order, argument))
     if not nonzero or abs(order) > _MAX_RECURRENCE:
         return atom(order, argument) * sign
     index = order % 1
@@ -91,6 +96,22 @@ def bessel(algebra: Algebra, term: Term) -> Form | None:
     else:
         pair = atom(index, argument), atom(index + 1, argument)
     return None if pair is None else _by_recurrence(pair, index, order, argument, is_j) * sign
+
+
+def _stepping_down(
+    upper: Form, middle: Form, lower: Form, order: Rational, x: Form
+) -> Callable[[Form], Form]:
+    """Uses x Jₙ = 2(n − 1) Jₙ₋₁ − x Jₙ₋₂, which also holds at x = 0."""
+    zero: Form = x * (upper + lower) - middle * (2 * (order - 1))
+
+    def relation(form: Form) -> Form:
+        coefficient = grouped(form.top, list(upper.generators)).get((1,))
+        if not coefficient:
+            return form
+        multiple = Form(divide_with_remainder(coefficient, x.top)[0]) * Form(poly.UNITY, form.below)
+        return form - multiple * zero
+
+    return relation
 
 
 def _half_orders(algebra: Algebra, argument: Form, is_j: bool) -> tuple[Form, Form] | None:

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from rkhs_verify.engines.exact import remove_singularities, resolve_limit
-from rkhs_verify.expressions import binding, logic
+from rkhs_verify.expressions import binding, logic, scalars
 from rkhs_verify.expressions.algebra import Algebra
 from rkhs_verify.expressions.errors import Undecided, Undefined
 from rkhs_verify.expressions.terms import ONE, PI, ZERO, as_term, num, subterms
@@ -157,3 +157,17 @@ def test_removable_singularities_go(quotient, expected):
 def test_other_singularities_stay(quotient, place):
     with pytest.raises(s.NoValue):
         s.value(remove_singularities(quotient, s.signs), {x: place})
+
+
+@pytest.mark.parametrize(("order", "at_zero"), [(1, Fraction(1, 2)), (2, Fraction(1, 8))])
+def test_a_bessel_function_over_its_power_needs_no_limit(order, at_zero):
+    bessel = scalars.bessel("besselj", num(order), x)
+    smooth = remove_singularities(bessel / x**order, s.signs)
+    assert s.close(s.value(smooth, {x: 0}), s.value(num(at_zero), {}))
+    assert s.close(s.value(smooth, {x: 3}), s.value(bessel / x**order, {x: 3}))
+
+
+def test_the_recurrence_undoes_that():
+    bessel = scalars.bessel("besselj", ONE, x)
+    assert Algebra().is_zero(remove_singularities(bessel / x) * x - bessel)
+    assert not Algebra().is_zero(remove_singularities(bessel / x) * x + bessel)
