@@ -11,6 +11,7 @@ from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.engines.precision import evaluate
 from rkhs_verify.expressions import binding, scalars
 from rkhs_verify.expressions.errors import Undecided
+from rkhs_verify.expressions.limits import OutOfTime
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, ZERO, num
 from rkhs_verify.spaces.typed.writing import stumpff
 
@@ -70,6 +71,16 @@ def test_sinc_squared_is_refused_and_not_misjudged(engine):
 def test_a_divergent_integral_gets_no_ball(build, ends):
     with pytest.raises(Undecided):
         Evaluator(30).ball(integral(build, ends))
+
+
+@pytest.mark.parametrize("error", [OutOfTime, KeyboardInterrupt])
+def test_an_interruption_passes_through_arbs_quadrature(monkeypatch, error):
+    def interrupt():
+        raise error("stop")
+
+    monkeypatch.setattr("rkhs_verify.engines.arb.integrands.checkpoint", interrupt)
+    with pytest.raises(error):
+        Evaluator(30).ball(integral(lambda x: f("exp", x**2), (ZERO, ONE)))
 
 
 def test_a_singular_end_is_moved_to_infinity():

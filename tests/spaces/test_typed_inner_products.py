@@ -50,6 +50,12 @@ def over_the_line(function, reach=40):
         ("1 - exp(-x)", "Brownian()", "1/2"),
         ("x/(1 + x)", "Brownian()", "1/3"),
         ("tanh(x)", "Brownian()", "2/3"),
+        ("1 - sinc(x)", "Brownian()", "pi/6"),
+        ("x", "Kernel(lambda x, y: min(x, y), on=(1, 2))", "2"),
+        ("1 - x^2", "Kernel(lambda x, y: (min(x, y) + 1)*(1 - max(x, y))/2, on=(-1, 1))", "8/3"),
+        ("2 + exp(-x^2/2)", "Gaussian(1) + 1", "5"),
+        ("cos(x) + sinc(x)", "Sinc(1) + Features([sin, cos])", "1 + pi"),
+        ("max(1 - abs(x), 0)", "Radial(lambda r: max(1 - r, 0))", "1"),
         ("min(x, 1)^(3/4)", "Brownian()", "9/8"),
         ("x", "Features([lambda x: x, lambda x: 2*x])", "1/5"),
         ("x[0]*x[1]", "Polynomial(2, 1, dim=2)", "1/2"),
@@ -150,6 +156,18 @@ def test_the_error_of_a_fit_matches_quadrature(kernel):
     weights = np.linalg.solve(profile(points[:, None] - points), [1, 0, 2, 1])
     expected = over_the_line(lambda x: (profile(x - points) @ weights - np.exp(-x * x)) ** 2)
     found = value(f"norm(fit({kernel}, range(4), [1, 0, 2, 1]) - (lambda x: exp(-x^2)), L2)^2")
+    assert found == pytest.approx(expected, 1e-11)
+
+
+def test_l2_takes_the_dimension_of_its_functions():
+    bell = "(lambda p: exp(-dot(p, p)/2))"
+    assert verdict(f"norm({bell} + section(Gaussian(1, dim=2), (0, 0)), L2)^2 == 4*pi") == "proved"
+    assert verdict("norm(lambda x, y: exp(-(x^2 + y^2)/2), L2)^2 == pi") == "proved"
+
+
+def test_concentric_sections_match_a_radial_integral():
+    expected = 2 * math.pi * quad(lambda r: r * math.exp(-r - r * r / 8), 0, 40)[0]
+    found = value("inner(section(Matern(1/2, 1, dim=2), (1, 1)), section(Gaussian(2, dim=2), (1, 1)), L2)")
     assert found == pytest.approx(expected, 1e-11)
 
 

@@ -46,6 +46,12 @@ def test_the_bandwidth_is_exact(function, bandwidth):
         ("exp(-abs(x))", "Matern(1 - 10^-40, 1)", "Matern(1, 1)"),
         ("max(1 - abs(x), 0)^4*(4*abs(x) + 1)", "Matern(5/2, 1)", "Matern(3, 1)"),
         ("abs(x)^(3/2)*exp(-x^2)", "Matern(1/2, 1)", "Matern(3/2, 1)"),
+        ("exp(-abs(x)^(5/4))", "Matern(5/4 - 10^-40, 1)", "Matern(5/4, 1)"),
+        ("sqrt(max(1 - x^2, 0))", "Matern(1/2 - 10^-40, 1)", "Matern(1/2, 1)"),
+        ("exp(-abs(x)) + exp(-abs(x - 1)^(5/4))", "Matern(1 - 10^-40, 1)", "Matern(1, 1)"),
+        ("exp(-abs(x))", "Gaussian(1) + Matern(1/2, 1)", "Gaussian(1) + Matern(3/2, 1)"),
+        ("x + exp(-x^2/2)", "Gaussian(1) + Polynomial(1, 1)", "Gaussian(1) + 1"),
+        ("1 + 1/cosh(x)", "Matern(1/2, 1) + 1", "Gaussian(1) + 1"),
         ("1/cosh(x)", "Matern(5/2, 1)", "Gaussian(1/10)"),
         ("1/(1 + x^2)", "Matern(100, 1)", "Gaussian(1/10)"),
         ("1/sqrt(1 + x^2)", "Matern(3/2, 1)", "Sinc(100)"),
@@ -82,6 +88,12 @@ def test_a_function_is_in_one_space_and_not_in_its_neighbour(function, inside, o
         ("Sinc(1)", "sinc(x)", "sinc(x) + 10^-40"),
         ("L2", "(1 + abs(x))^(-1/2 - 10^-40)", "(1 + abs(x))^(-1/2)"),
         ("L2", "exp(-sqrt(x^2))", "exp(-sqrt(x)^2)"),
+        ("L2", "erf(x)/x", "erf(x)/abs(x)"),
+        ("L2", "besselj(1, x)/x", "besselj(1, x)/x^2"),
+        ("L2", "sqrt(x^2 + 1) - abs(x)", "sqrt(x^2 + abs(x)) - abs(x)"),
+        ("Matern(3/2, 1)", "x/sinh(x)", "x/sinh(x) + 10^-40*exp(-abs(x))"),
+        ("Polynomial(3, 1)", "x^3", "floor(x)"),
+        ("Polynomial(1, 1, dim=2)", "x[0]", "x[0]*x[1]*(1/x[1])"),
         ("L2", "1/(x^2 + 10^-40)", "1/(x^2 - 10^-40)"),
         ("L2", "tanh(x + 1) - tanh(x)", "tanh(x + 1) - (1 + 10^-40)*tanh(x)"),
         ("L2", "x^(-1/2 + 10^-40) if 0 < x < 1 else 0", "x^(-1/2) if 0 < x < 1 else 0"),
@@ -105,6 +117,9 @@ def test_a_space_holds_one_function_and_not_its_neighbour(space, member, outside
         ("member(lambda x: sinc(a*x)^2, Sinc(2))", "(0, 1]", "[0, 1]"),
         ("member(lambda x: exp(-a*x^2), Gaussian(1))", "(0, 1)", "(0, 1]"),
         ("member(lambda x: exp(-abs(x)), Matern(a, 1))", "(0, 1)", "(0, 1]"),
+        ("member(lambda x: sin(a*x)/(a*x), L2)", "(0, 1]", "[0, 1]"),
+        ("member(lambda x: exp(-x^2)/(3*a - 1), L2)", "(1/3, 1]", "[0, 1]"),
+        ("member(lambda x: 1, Gaussian(1) + a)", "(0, 1]", "[0, 1]"),
         ("member(lambda x: min(x, 1)^a, Brownian())", "(1/2, 2]", "[1/2, 2]"),
     ],
 )
@@ -118,6 +133,33 @@ def test_sections_of_other_kernels():
     assert verdict("member(section(Matern(1, 1), 0), Matern(2, 3))") == "refuted"
     assert verdict("member(fit(Gaussian(1), [0, 1, 2], [1, 0, 1]), Gaussian(7/5))") == "proved"
     assert verdict("member(fit(Gaussian(1), [0, 1, 2], [1, 0, 1]), Gaussian(3/2))") == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("smaller", "larger"),
+    [
+        ("Sinc(9)", "Gaussian(5)"),
+        ("2*Gaussian(1)", "Matern(5/2, 1)"),
+        ("Gaussian(1) + Gaussian(2)", "Gaussian(1)"),
+    ],
+)
+def test_arbitrary_members_pass_to_a_larger_space(smaller, larger):
+    assert verdict(f"member(f, {larger})", {"f": f"members({smaller})"}) == "proved"
+
+
+def test_arbitrary_members_do_not_pass_to_a_smaller_space():
+    assert verdict("member(f, Gaussian(1))", {"f": "members(Gaussian(1) + Matern(1/2, 1))"}) == "refuted"
+
+
+def test_a_typed_summand_has_the_dimension_of_the_sum():
+    # The first summand is square-integrable on the line, and not in the plane.
+    claim = "member((lambda p: 1/sqrt(1 + dot(p, p))) + section(Gaussian(1, dim=2), (0, 0)), L2)"
+    assert verdict(claim) != "proved"
+
+
+def test_functions_that_agree_on_a_domain_of_one_point_are_not_told_apart():
+    kernel = "Kernel(lambda x, y: x[0]*y[0], on=(0, 1), dim=2) * Kernel(lambda x, y: 1, on=(1, 2), dim=2)"
+    assert verdict(f"member(lambda x: x[1], {kernel})") == "undecided"
 
 
 def test_a_function_that_no_rule_covers_is_undecided():

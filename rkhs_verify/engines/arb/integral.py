@@ -81,7 +81,7 @@ def _tail(evaluator: Evaluator, function: Term, side: int, reach: arb) -> tuple[
 
 
 def _oscillates(function: Term) -> bool:
-    waves = [part for part in subterms(function) if part.op in ("sin", "cos", "sinc", "stumpff")]
+    waves = [part for part in subterms(function) if part.op in ("sin", "cos", "sinc", "stumpff", "besselj")]
     variable = function.args[1]
     inverted = [
         part for wave in waves for part in subterms(wave) if part.op == "div" and part.args[1] is variable

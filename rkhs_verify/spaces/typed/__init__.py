@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rkhs_verify.expressions import arrays, scope
-from rkhs_verify.expressions.errors import Undecided
+from rkhs_verify.expressions import arrays, binding, logic, scope
+from rkhs_verify.expressions.errors import Undecided, Undefined
 from rkhs_verify.expressions.functions import Function
 from rkhs_verify.expressions.limits import OutOfTime
-from rkhs_verify.expressions.terms import FALSE, INFINITY, MINUS_INFINITY, ONE, TRUE, ZERO, Term
+from rkhs_verify.expressions.terms import FALSE, INFINITY, MINUS_INFINITY, ONE, TRUE, ZERO, Term, num
 from rkhs_verify.expressions.values import point_of
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.spaces.members import Expansion, Space, section_at, space_for
@@ -17,6 +17,8 @@ from rkhs_verify.spaces.typed.metrics import Rules
 from rkhs_verify.spaces.typed.sections import concentric_inner, matern_inner, matern_section_member
 
 __all__ = ["formula_inner", "formula_member"]
+
+_SAMPLES = (0, 1, -1, 2, -2)
 
 
 def formula_member(function: Function, space: Space) -> Term:
@@ -52,12 +54,26 @@ def formula_inner(first: Function, second: Function, space: Space) -> Term:
 def _by_first_rule(ask: Callable[..., Term], space: Space, *functions: Function) -> Term:
     space = space_for(space, *functions)
     low, high = (space.low, space.high) if isinstance(space, Kernel) else (MINUS_INFINITY, INFINITY)
+    if "oo" not in (low.op, high.op) and not scope.choose(logic.lt(low, high)):
+        raise Undecided(f"The domain of {space} is one point at most. Combine kernels whose domains overlap.")
     formulas = [function.formula(space.dim, low, high) for function in functions]
     try:
         with reasoning():
             return ask(Rules(space), *formulas)
     except NoRule as doubt:
+        for formula in formulas:
+            _check_defined_at_samples(formula, low, high)
         raise Undecided(f"The function is not understood in {space}. {doubt}") from None
+
+
+def _check_defined_at_samples(formula: Term, low: Term, high: Term) -> None:
+    for value in map(num, _SAMPLES):
+        if scope.holds(logic.conjunction(logic.le(low, value), logic.le(value, high))):
+            there = binding.apply(formula, *[value] * binding.arity(formula))
+            try:
+                scope.oracle().decide(logic.defined(there))
+            except Undefined:
+                raise Outside(f"it is undefined where each coordinate is {value}") from None
 
 
 def _for_any_section(function: Expansion, compute: Callable[[Function], Term]) -> Term | None:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from rkhs_verify.expressions import arrays, binding, scalars
-from rkhs_verify.expressions.errors import Undecided
+from rkhs_verify.expressions.algebra.attempts import Attempt
+from rkhs_verify.expressions.algebra.quotient_limits import limit_value
+from rkhs_verify.expressions.errors import Undecided, Undefined
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import Term, subterms
+from rkhs_verify.spaces.typed.constants import algebra
 
 
 def scalar_body(formula: Term, variables: list[Term]) -> Term:
@@ -25,11 +28,21 @@ def scalar_body(formula: Term, variables: list[Term]) -> Term:
         if term not in done:
             if any(arg.shape for arg in term.args) and term.op in ("entry", "matmul"):
                 done[term] = entry(term)
+            elif term.op == "limit":
+                done[term] = quotient(term)
             elif any(arg.shape or arg.op == "lambda" for arg in term.args):
                 raise Undecided(f"{brief(term)} is not understood as a function. Write it with scalars.")
             else:
                 done[term] = binding.rebuild(term, [scalar(arg) for arg in term.args])
         return done[term]
+
+    def quotient(limit: Term) -> Term:
+        """A parameter's value may have made it 0/0 at every point, as in sin(ax)/(ax) at a = 0."""
+        above, below = map(scalar, limit.args[:2])
+        if above.total and below.total:
+            with Attempt(Undefined):
+                return scalar(limit_value(algebra(), limit))
+        return binding.limit(above, below)
 
     def entry(array: Term, *index: int) -> Term:
         op, args = array.op, array.args

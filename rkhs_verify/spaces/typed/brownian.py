@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rkhs_verify.expressions import binding, logic, scalars, scope
+from rkhs_verify.expressions import binding, scalars, scope
 from rkhs_verify.expressions.algebra import Form
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, TRUE, ZERO, Term
 from rkhs_verify.kernels.base import Kernel
@@ -46,13 +46,7 @@ class Wiener:
 
 def as_wiener(kernel: Kernel) -> Wiener:
     """Recognises a kernel by the normal form of its formula."""
-    started = kernel.low is not MINUS_INFINITY
-    if (
-        kernel.dim == 1
-        and started
-        and kernel.formula.total
-        and scope.holds(logic.lt(kernel.low, kernel.high))
-    ):
+    if kernel.dim == 1 and kernel.low is not MINUS_INFINITY and kernel.formula.total:
         (x, y), body = binding.opened(kernel.formula)
         low, high = kernel.low, kernel.high
         middle = low + 1 if high is INFINITY else (low + high) / 2

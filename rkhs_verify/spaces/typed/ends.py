@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 from fractions import Fraction
 
 from rkhs_verify.expressions import binding, scalars
 from rkhs_verify.expressions.algebra import Form
-from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import Term, subterms
 from rkhs_verify.spaces.typed.constants import ONE, ZERO, NoRule, Outside, X, is_zero, normal, sign
 from rkhs_verify.spaces.typed.fourier import decays
@@ -120,15 +120,13 @@ def square_integrable(function: Analytic, end: End, side: int) -> bool:
             return True
         if growth.eventual_sign(growth.rest):
             return False
-    if end is not None:
-        return all(map(is_zero, series(function.term, end, -side, Fraction(-1, 2)).values()))
-    summands = function.term.args if function.term.op == "add" else ()
-    outside = [
-        part for part in summands if not square_integrable(Analytic(part, try_reading(part)), end, side)
-    ]
-    if summands and len(outside) < 2:
-        return not outside
-    raise NoRule(f"The size of {brief(function.term)} far out is not known. Try another spelling.")
+    if end is None and function.term.op == "add":
+        with contextlib.suppress(NoRule):
+            parts = [Analytic(part, try_reading(part)) for part in function.term.args]
+            if (outside := sum(not square_integrable(part, end, side) for part in parts)) < 2:
+                return not outside
+    border = Fraction(1 if end is None else -1, 2)
+    return all(map(is_zero, series(function.term, end, -side, border).values()))
 
 
 def decay_order(function: Analytic, side: int) -> Fraction:

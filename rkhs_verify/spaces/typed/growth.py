@@ -146,6 +146,8 @@ class _Estimator:
                 return self._sum([*parts, ({}, function("log", rest))])
         if op == "besselk" and X not in args[0].free and (direction := trend(self(args[1])[0])):
             return self(self._bessel_k(*args, large=direction > 0))
+        if op == "besselj" and (order := args[0].rational) is not None and order >= 0:
+            return {}, self._any_unit()
         if op in _ENTIRE:
             scale, rest = self(args[0])
             return self._of_large(term) if trend(scale) > 0 else self._of_bounded(term, scale, rest)

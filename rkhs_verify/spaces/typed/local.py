@@ -1,4 +1,4 @@
-"""A formula on one side of a finite point, as a series in rational powers of the distance."""
+"""A formula on one side of a point, as a series in rational powers of the distance."""
 
 from __future__ import annotations
 
@@ -16,16 +16,21 @@ from rkhs_verify.spaces.typed.constants import ZERO, NoRule, X, algebra, is_zero
 _REACHES = (2, 4, 8, 16)
 
 
-def series(term: Term, point: Form, direction: int, last: Fraction | int) -> dict[Fraction, Form]:
-    """The weights of all powers tᵉ with e ≤ `last` in the formula at point + direction · t, for t > 0."""
+def series(term: Term, point: Form | None, direction: int, last: Fraction | int) -> dict[Fraction, Form]:
+    """The weights of all powers tᵉ with e ≤ `last` in the formula at point + direction · t, for t > 0.
+
+    With no point it is the formula at −direction/t, which comes in from infinity.
+    """
     step = fresh("t")
-    moved = binding.substitute(term, {X: point.term() + direction * step})
+    place = -direction / step if point is None else point.term() + direction * step
+    moved = binding.substitute(term, {X: place})
     for reach in _REACHES:
         with Attempt():
             found = Expansion(algebra(), step, {}, reach)(moved)
             if found.order > last:
                 return {fraction(power): weight for power, weight in found.terms.items() if power <= last}
-    raise NoRule(f"The behaviour of {brief(term)} at {point} is not known. Try another spelling.")
+    where = "far out" if point is None else f"at {point}"
+    raise NoRule(f"The size of {brief(term)} {where} is not known. Try another spelling.")
 
 
 def one_sided_limit(term: Term, point: Form, direction: int) -> Form | None:

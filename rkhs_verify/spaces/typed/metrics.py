@@ -28,7 +28,7 @@ from rkhs_verify.spaces.typed.lebesgue import band_member, in_l2, l2_inner
 from rkhs_verify.spaces.typed.sections import SectionSpan
 from rkhs_verify.spaces.typed.separable import MaternSpace, Metric, OnLines, TensorPower
 from rkhs_verify.spaces.typed.sobolev import FractionalSobolev, Sobolev, matern_weights
-from rkhs_verify.spaces.typed.stationary import stationary_space
+from rkhs_verify.spaces.typed.stationary import Quadrature, stationary_space
 from rkhs_verify.spaces.typed.sums import Summand, WithTrend, is_trend, summands
 
 
@@ -108,7 +108,11 @@ def _metrics(space: Space) -> Iterator[Metric]:
     else:
         for recognise in (_as_trend_model, as_wiener, _as_stationary, finite_rank_space):
             with contextlib.suppress(NoRule):
-                yield recognise(space)
+                metric = recognise(space)
+                if isinstance(metric, Quadrature):
+                    # Its answers are never exact, and those for sections are.
+                    yield SectionSpan(space)
+                yield metric
                 break
     yield SectionSpan(space)
     if dim > 1 and isinstance(space, Gaussian | Matern):

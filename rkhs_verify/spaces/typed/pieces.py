@@ -161,7 +161,11 @@ class _Cutter:
         for each in sign_chart(critical, *ends):
             if each.content > 0 or (each.content and (op in ("div", "limit") or count is not None)):
                 pieces += self._without_root(result, each)
-            elif each.content and (op in ("sqrt", "log", "besselk") or args[op == "pow"].op == "num"):
+            elif (
+                (op in ("sqrt", "log", "besselk") or args[op == "pow"].op == "num")
+                if each.content
+                else (op == "log" or count is not None or _is_nonzero_over_zero(result))
+            ):
                 raise _undefined(term)
             elif op == "sqrt" or (op == "pow" and scalars.evidently_positive(args[1]) and not each.content):
                 pieces.append(each.holding(ZERO.term()))
@@ -286,6 +290,12 @@ def _in_domain(op: str, args: list[Form]) -> bool:
     if (side := sign(base)) < 0 and exponent.rational is None:
         raise NoRule(f"Could not tell whether {exponent} is a whole number.")
     return side > 0 or (side == 0 and sign(exponent) >= 0)
+
+
+def _is_nonzero_over_zero(term: Term) -> bool:
+    """For a denominator that is 0 on an interval. A 0/0 there may have a limit in the parameters."""
+    above = try_reading(term.args[0]) if term.op == "div" else None
+    return above is not None and not above.is_zero()
 
 
 def _is_linear(term: Term) -> bool:
