@@ -5,7 +5,17 @@ from __future__ import annotations
 from rkhs_verify.expressions import arrays
 from rkhs_verify.expressions.terms import Size, Term, as_term, fresh, make, variable
 from rkhs_verify.prover.rewriting.knowledge import Knowledge
-from rkhs_verify.prover.rewriting.letters import UNIT, Letter, Polynomial, Word, flip, scaled, transposed
+from rkhs_verify.prover.rewriting.letters import (
+    UNIT,
+    Letter,
+    Polynomial,
+    Word,
+    flip,
+    order,
+    scaled,
+    summed,
+    transposed,
+)
 
 
 class Alphabet:
@@ -76,8 +86,13 @@ class Alphabet:
     def inverse(self, matrix: Polynomial, rows: Size, columns: Size) -> Polynomial:
         """The pseudo-inverse of a matrix with this many rows and columns."""
         word = self._single(matrix)
+        if not matrix:
+            return {}
         if word is None:
-            return {(self.derived("inverse", matrix, columns, rows),): UNIT} if matrix else {}
+            # Positive multiples of one sum share a letter.
+            lead = matrix[max(matrix, key=order)]
+            factor = 1 / lead if self.knowledge.is_positive(lead) else UNIT
+            return {(self.derived("inverse", scaled(matrix, factor), columns, rows),): factor}
         half = word[: len(word) // 2]
         if not word or (len(word) == 1 and word[0].kind == "projector"):
             inverse = {word: UNIT}
@@ -85,8 +100,15 @@ class Alphabet:
             inverse = word[0].of
         elif len(word) == 2 and word == half + flip(half) and not half[0].of:
             # (AA')⁺ = A⁺'A⁺.
-            factor = self.derived("inverse", {half: UNIT}, half[0].columns, rows)
-            inverse = {(factor.T, factor): UNIT}
+            single = self.derived("inverse", {half: UNIT}, half[0].columns, rows)
+            inverse = {(single.T, single): UNIT}
+        elif len(word) > 1 and all(
+            x.rows == x.columns and self.knowledge.is_onto({(x,): UNIT}) for x in word
+        ):
+            inverse = {(): UNIT}
+            for letter in word:
+                last = self.inverse({(letter,): UNIT}, rows, rows)
+                inverse = summed({u + v: a * b} for u, a in last.items() for v, b in inverse.items())
         else:
             inverse = {(self.derived("inverse", {word: UNIT}, columns, rows),): UNIT}
         return scaled(inverse, 1 / matrix[word])

@@ -8,7 +8,7 @@ from rkhs_verify.expressions import arrays, binding
 from rkhs_verify.expressions.algebra import Form
 from rkhs_verify.expressions.limits import checkpoint
 from rkhs_verify.expressions.terms import ONE, ZERO, Size, Term, as_term, fresh, subterms
-from rkhs_verify.prover.rewriting.letters import UNIT, Letter, Polynomial, Word, flip, order, transposed
+from rkhs_verify.prover.rewriting.letters import UNIT, Letter, Polynomial, Word, flip, order
 from rkhs_verify.prover.unknowns import is_plain, scalar_variables
 
 if TYPE_CHECKING:
@@ -48,8 +48,13 @@ class Entries:
     def _compute(self, word: Word, row: int, column: int) -> Form:
         if not word:
             return Form.of(int(row == column))
-        if len(word) == 2 and word[1].term.op == "ones" and word == (word[1].T, word[1]) and word[0].flipped:
-            return self.rewriter.algebra.normal(as_term(word[1].rows))
+        if (
+            len(word) == 2
+            and word[0].flipped
+            and word[0].T is word[1]
+            and word[1].term.op in ("ones", "unit")
+        ):
+            return UNIT if word[1].kind == "unit" else self.rewriter.algebra.normal(as_term(word[1].rows))
         explicit = list(map(self.is_explicit, word))
         if explicit == [True] and (term := _entry(word[0], row, column)) is not None:
             return self.rewriter.admitted(term)
@@ -94,10 +99,7 @@ class Entries:
         if len(word) == 1 and (diagonal := self._constant_diagonal(word[0])) is not None:
             return diagonal * self.rewriter.algebra.normal(as_term(size))
         if len(word) == 1 and word[0].kind == "projector":
-            matrix = word[0].of
-            sides = frozenset(frozenset(each.items()) for each in (matrix, transposed(matrix)))
-            # A multiple of the identity has no letter to tell its size.
-            return self.rewriter.atom((sides, size if () in matrix else None))
+            return self.rewriter.matrix_atom("rank", word[0].of, size)
         atom = self.rewriter.atom(
             ("trace", min(order(side) for turn in turns for side in (turn, flip(turn))))
         )

@@ -1,53 +1,69 @@
-"""Shows a form to be ≥ 0 as a non-negative combination of squared norms and Cauchy–Schwarz gaps."""
+"""Shows a form to be ≥ 0 as a non-negative combination of facts, after clearing denominators and roots."""
 
 from __future__ import annotations
 
-import itertools
-import math
-from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
 
-from rkhs_verify.expressions import scalars
 from rkhs_verify.expressions.algebra import Form
 from rkhs_verify.expressions.limits import checkpoint
-from rkhs_verify.expressions.terms import Term, num
 from rkhs_verify.prover.rewriting.cone import combination
-from rkhs_verify.prover.rewriting.families import Gram, families
+from rkhs_verify.prover.rewriting.facts import MAX_MONOMIALS, SPECTRAL, FactFinder, Facts
+from rkhs_verify.prover.rewriting.monomials import Monomial, Monomials, sparse
 from rkhs_verify.prover.rewriting.rewriter import Rewriter
+from rkhs_verify.prover.rewriting.spectral import spectral_parts
 
-Monomial = tuple[tuple[Term, Fraction], ...]
-Weights = dict[int, Fraction]
-Facts = dict[Form, str]
-_MAX_MONOMIALS = 400
 _MAX_MULTIPLIERS = 5
 _MAX_SQUARINGS = 2
-_RATIOS = tuple(Fraction(sign * p, q) for sign in (1, -1) for p, q in ((2, 1), (1, 2), (3, 1), (1, 3)))
+_LARGEST_SLACK = 2
+_PLAIN = "a term that is plainly ≥ 0"
 
 
 class Inequalities:
     def __init__(self, rewriter: Rewriter) -> None:
         self.rewriter, self.algebra = rewriter, rewriter.algebra
+        self.monomials, self.finder = Monomials(rewriter), FactFinder(rewriter)
         self.used: dict[str, None] = {}
-
-    @cached_property
-    def _families(self) -> list[tuple[str, Gram]]:
-        return [(name, gram) for name, gram in families(self.rewriter) if gram]
 
     def positive(self, form: Form) -> bool:
         if self.algebra.signs_of(form) == {1} or form in self.rewriter.positive:
             self.used["a positive number"] = None
             return True
-        constant = _sparse(form.numerator).get((), 0)
-        return constant > 0 and self.nonnegative(form - Fraction(constant) / 10**60)
+        constant = sparse(form.numerator).get((), 0)
+        if constant > 0 and self.nonnegative(form - Fraction(constant) / 10**60):
+            return True
+        if (cleared := self._cleared(form)) is None:
+            return False
+        if (cleared, {1}) in spectral_parts(self.rewriter, cleared):
+            self.used[SPECTRAL] = None
+            return True
+        return bool(self.rewriter.positive) and self._absurd_otherwise(cleared)
+
+    def _absurd_otherwise(self, form: Form) -> bool:
+        """Whether form ≤ 0 would contradict something that is known to be positive."""
+        rewriter, supposed = self.rewriter, [-form]
+        if (sides := self._sides(form)) and (form - sides[0] + sides[1]).is_zero:
+            supposed.append(sides[1] ** 2 - sides[0] ** 2)
+        scales = [each for each in self._multipliers(form) if self.algebra.signs_of(each) == {1}]
+        goals = [-known * scale for known in rewriter.positive for scale in scales]
+        with rewriter.forgetting():
+            for fact in supposed:
+                rewriter.facts.setdefault(fact, "the opposite of the claim")
+            absurd = any(self.nonnegative(goal, 0) for goal in goals)
+        if absurd:
+            rewriter.theorems["The opposite inequality would make a positive number ≤ 0."] = None
+        return absurd
 
     def nonnegative(self, form: Form, squarings: int = _MAX_SQUARINGS) -> bool:
-        if self.algebra.vanishes(form) or self.algebra.signs_of(form) <= {0, 1}:
+        if self.algebra.vanishes(form) or self._has_sign(form):
             return True
         cleared = self._cleared(form)
-        if cleared is None or cleared.size > _MAX_MONOMIALS:
+        if cleared is None or cleared.size > MAX_MONOMIALS:
             return False
-        return self._in_cone(cleared) or (squarings > 0 and self._by_squaring(cleared, squarings - 1))
+        if self._by_common_factor(cleared, squarings) or self._in_cone(cleared):
+            return True
+        return squarings > 0 and (
+            self._by_squaring(cleared, squarings - 1) or self._by_both_signs(cleared, squarings - 1)
+        )
 
     def _cleared(self, form: Form) -> Form | None:
         """A polynomial with the same sign, wherever the denominators are not 0."""
@@ -60,21 +76,45 @@ class Inequalities:
                 result = -result
         return result
 
+    def _by_common_factor(self, form: Form, squarings: int) -> bool:
+        powers = [dict(self.monomials.of_atoms(monomial)) for monomial in sparse(form)]
+        lowest = [(base, Fraction(min(each.get(base, 0) for each in powers) // 1)) for base in powers[0]]
+        shared = self.monomials.form(pair for pair in lowest if pair[1] > 0)
+        if shared == 1 or len(powers) == 1:
+            return False
+        rest = form / shared
+        return not rest.denominator and self.nonnegative(shared, 0) and self.nonnegative(rest, squarings)
+
+    def _by_both_signs(self, form: Form, squarings: int) -> bool:
+        """|x| is one of x and −x."""
+        pairs = (pair for monomial in sparse(form) for pair in self.monomials.roots(monomial))
+        pair = next((pair for pair in pairs if pair[0].op == "abs" and pair[1] == 1), None)
+        if pair is None:
+            return False
+        with_it = [(monomial, weight) for monomial, weight in sparse(form).items() if pair in monomial]
+        factor = Form.sum(self.monomials.form(p for p in each if p != pair) * c for each, c in with_it)
+        rest, inside = form - factor * self.monomials.form([pair]), self.algebra.normal(pair[0].args[0])
+        return all(self.nonnegative(rest + factor * inside * sign, squarings) for sign in (1, -1))
+
+    def _sides(self, form: Form) -> tuple[Form, Form] | None:
+        """The terms with roots and absolute values, as a gain and a loss that are both ≥ 0."""
+        sides = {1: Form.of(0), -1: Form.of(0)}
+        for monomial, weight in sparse(form).items():
+            if roots := self.monomials.roots(monomial):
+                rest = self.monomials.form(pair for pair in monomial if pair not in roots) * weight
+                likely = sorted(sides, key=lambda sign: weight * sign < 0)
+                sign = next((sign for sign in likely if self.nonnegative(rest * sign, 0)), None)
+                if sign is None:
+                    return None
+                sides[sign] += self.monomials.form(monomial) * weight * sign
+        return (sides[1], sides[-1]) if any(sides.values()) else None
+
     def _by_squaring(self, form: Form, squarings: int) -> bool:
         """Takes roots and absolute values to the side where they count positively, and squares."""
-        sides = {1: Form.of(0), -1: Form.of(0)}
-        for monomial, weight in _sparse(form).items():
-            roots = [pair for pair in monomial if self._is_root(*pair)]
-            if roots:
-                rest = self._form(tuple(pair for pair in monomial if pair not in roots)) * weight
-                sign = next((sign for sign in sides if self.nonnegative(rest * sign, 0)), None)
-                if sign is None:
-                    return False
-                sides[sign] += self._form(monomial) * weight * sign
-        gain, loss = sides[1], sides[-1]
-        rest = form - gain + loss
-        if gain.is_zero and loss.is_zero:
+        if (sides := self._sides(form)) is None:
             return False
+        gain, loss = sides
+        rest = form - gain + loss
         if self.nonnegative(rest, 0):
             shown = loss.is_zero or self.nonnegative((gain + rest) ** 2 - loss**2, squarings)
         else:
@@ -83,40 +123,38 @@ class Inequalities:
             self.rewriter.theorems["Squaring keeps the order of two non-negative sides."] = None
         return shown
 
-    def _is_root(self, base: Term, exponent: Fraction) -> bool:
-        return self._has_atoms(base) and (exponent.denominator == 2 or base.op in ("abs", "sqrt"))
-
-    def _has_atoms(self, term: Term) -> bool:
-        return not term.free.isdisjoint(self.rewriter.atoms.values())
-
-    def _form(self, monomial: Monomial) -> Form:
-        return self.algebra.normal(scalars.mul(*[base ** num(exponent) for base, exponent in monomial]))
-
     def _in_cone(self, goal: Form) -> bool:
-        target = _sparse(goal)
-        degree = max(sum(power for base, power in each if self._has_atoms(base)) for each in target)
-        multipliers = self._multipliers(list(target))
-        facts = dict(self.rewriter.facts)
-        for more in self._stages(quadratic=degree >= 2):
-            facts |= more
-            known: Facts = {}
-            for fact, name in facts.items():
+        multipliers = self._multipliers(goal)
+        facts: Facts = {}
+        multiples: Facts = {}
+        for stage, more in enumerate(self.finder.stages(goal)):
+            new = {fact.numerator: name for fact, name in more.items() if self._is_usable(fact)}
+            new = {fact: name for fact, name in new.items() if fact not in facts}
+            if stage and not new:
+                continue
+            facts |= new
+            for fact, name in new.items():
                 checkpoint()
-                signed = all(self.algebra.signs_of(factor) == {1} for factor, _ in fact.denominator)
-                if signed and not fact.is_zero and fact.size <= _MAX_MONOMIALS:
-                    known.update(dict.fromkeys([fact.numerator * each for each in multipliers], name))
-            if self._combines(goal, {fact: name for fact, name in known.items() if not fact.denominator}):
+                products = [fact * each for each in multipliers]
+                multiples |= {product: name for product in products if not product.denominator}
+            if self._combines(goal, dict(multiples)) or self._exceeds_a_fact(goal, new, facts):
                 return True
         return False
 
+    def _is_usable(self, fact: Form) -> bool:
+        signed = all(self.algebra.signs_of(factor) == {1} for factor, _ in fact.denominator)
+        return signed and not fact.is_zero and fact.size <= MAX_MONOMIALS
+
     def _combines(self, goal: Form, facts: Facts) -> bool:
-        vectors = [_sparse(fact) for fact in facts]
-        for monomial in dict.fromkeys(key for each in (_sparse(goal), *vectors) for key in each):
-            form = self._form(monomial)
-            if form not in facts and not form.denominator and self.algebra.signs_of(form) <= {0, 1}:
-                facts[form] = "a term that is plainly ≥ 0"
-                vectors.append(_sparse(form))
-        weights = combination(_sparse(goal), vectors)
+        """Whether the goal is a sum of facts with rational weights ≥ 0."""
+        vectors = [sparse(fact) for fact in facts]
+        for monomial in dict.fromkeys(key for each in (sparse(goal), *vectors) for key in each):
+            if self._is_plain(monomial):
+                form = self.monomials.form(monomial)
+                if form not in facts and not form.denominator:
+                    facts[form] = _PLAIN
+                    vectors.append(sparse(form))
+        weights = combination(sparse(goal), vectors)
         if weights is None:
             return False
         forms = list(facts)
@@ -127,65 +165,44 @@ class Inequalities:
         self.used.update(dict.fromkeys(facts[forms[position]] for position in weights))
         return True
 
-    def _multipliers(self, monomials: list[Monomial]) -> list[Form]:
+    def _exceeds_a_fact(self, goal: Form, candidates: Facts, facts: Facts, *, twice: bool = True) -> bool:
+        """Whether the goal is one or two facts plus terms ≥ 0, with weights made of parameters."""
+        wanted = self.monomials.by_atoms(goal)
+        loose = {key for key in wanted if self._is_plain(key) or self.monomials.form(key) in facts}
+        for fact, name in candidates.items():
+            keys = {self.monomials.of_atoms(each) for each in sparse(fact)}
+            if not keys <= wanted.keys() or not (twice or wanted.keys() - loose <= keys):
+                continue
+            weights = self.monomials.by_atoms(fact)
+            # The fact must cancel the highest terms, which nothing else can outweigh.
+            key = max(weights, key=lambda each: (sum(power for _, power in each), each not in loose))
+            if weights[key].size > 1 or not self.rewriter.knowledge.is_nonzero(weights[key]):
+                continue
+            ratio = wanted[key] / weights[key]
+            slack = {each: weight - ratio * weights.get(each, 0) for each, weight in wanted.items()}
+            left = {each: weight for each, weight in slack.items() if not weight.is_zero}
+            if any(weight.size > _LARGEST_SLACK for weight in left.values()) or not self._has_sign(ratio):
+                continue
+            rest = goal - ratio * fact
+            plain = left.keys() <= loose and all(map(self._has_sign, left.values()))
+            again = twice and not rest.denominator and len(left) < len(wanted) - 1
+            if plain or (again and self._exceeds_a_fact(rest, facts, facts, twice=False)):
+                self.used.update(dict.fromkeys([name, *[_PLAIN] * bool(plain and left)]))
+                return True
+        return False
+
+    def _has_sign(self, form: Form) -> bool:
+        return self.rewriter.knowledge.is_positive(form, or_zero=True)
+
+    def _is_plain(self, monomial: Monomial) -> bool:
+        """Whether each factor is a square, or has a known sign ≥ 0."""
+        odd = [pair for pair in monomial if pair[1] % 2]
+        return all(self._has_sign(self.monomials.form([pair])) for pair in odd)
+
+    def _multipliers(self, goal: Form) -> list[Form]:
         """The non-negative factors, made of parameters, by which a fact may appear in the goal."""
         found = {Form.of(1): None}
-        for monomial in monomials:
-            form = self._form(tuple(pair for pair in monomial if not self._has_atoms(pair[0])))
-            found.update({side: None for side in (form, -form) if self.algebra.signs_of(side) <= {0, 1}})
+        for monomial in sparse(goal):
+            form = self.monomials.form(pair for pair in monomial if not self.monomials.atoms(pair[0]))
+            found.update({side: None for side in (form, -form) if self._has_sign(side)})
         return list(found)[:_MAX_MULTIPLIERS]
-
-    def _stages(self, *, quadratic: bool) -> Iterator[Facts]:
-        """Ever more facts, the cheapest first."""
-        yield {}
-        for vectors in (_pairs, _longer):
-            yield {
-                _product(gram, u, u): f"a squared norm in {name}"
-                for name, gram in self._families
-                for u in vectors(len(gram))
-            }
-            if quadratic and vectors is _pairs:
-                yield self._cauchy_schwarz()
-
-    def _cauchy_schwarz(self) -> Facts:
-        facts: Facts = {}
-        for name, gram in self._families:
-            vectors = [
-                u for u in _pairs(len(gram)) if len(u) == 1 or (sum(u.values()) == 0 and len(gram) <= 6)
-            ]
-            squares = [_product(gram, u, u) for u in vectors]
-            for (u, uu), (v, vv) in itertools.combinations(zip(vectors, squares, strict=True), 2):
-                checkpoint()
-                if uu.size * vv.size <= _MAX_MONOMIALS:
-                    facts[uu * vv - _product(gram, u, v) ** 2] = f"the Cauchy–Schwarz inequality in {name}"
-                    facts[uu * vv] = f"a product of squared norms in {name}"
-            for (fact, reason), square in itertools.product(
-                self.rewriter.facts.items(), squares[: len(gram)]
-            ):
-                facts[fact * square] = f"{reason}, times a squared norm"
-        return facts
-
-
-def _sparse(form: Form) -> dict[Monomial, Fraction]:
-    return {tuple(parts): weight for weight, parts in form.monomials()}
-
-
-def _product(gram: Gram, u: Weights, v: Weights) -> Form:
-    return Form.sum([gram[i][j] * (a * b) for i, a in u.items() for j, b in v.items()])
-
-
-def _pairs(size: int) -> list[Weights]:
-    one = Fraction(1)
-    pairs = itertools.combinations(range(size), 2)
-    return [{i: one} for i in range(size)] + [{i: one, j: sign} for i, j in pairs for sign in (-one, one)]
-
-
-def _longer(size: int) -> list[Weights]:
-    one = Fraction(1)
-    vectors = [{i: one, j: ratio} for i, j in itertools.combinations(range(size), 2) for ratio in _RATIOS]
-    for count in (3, 4):
-        if math.comb(size, count) * 2 ** (count - 1) <= 150:
-            for chosen in itertools.combinations(range(size), count):
-                for signs in itertools.product((one, -one), repeat=count - 1):
-                    vectors.append(dict(zip(chosen, (one, *signs), strict=True)))
-    return vectors

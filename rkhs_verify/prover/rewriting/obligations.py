@@ -72,4 +72,6 @@ def _own(term: Term) -> Term:
 
 
 def _nonzero(term: Term) -> Term:
+    if term.op == "mul" and not is_plain(term):
+        return logic.conjunction(*map(_nonzero, term.args))
     return logic.negation(logic.eq(term, 0))

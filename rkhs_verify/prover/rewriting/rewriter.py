@@ -10,14 +10,24 @@ from rkhs_verify.engines.exact import remove_singularities
 from rkhs_verify.expressions import scope
 from rkhs_verify.expressions.algebra import Algebra, Form
 from rkhs_verify.expressions.limits import checkpoint
-from rkhs_verify.expressions.terms import Term, as_term, fresh
+from rkhs_verify.expressions.terms import Size, Term, fresh
 from rkhs_verify.kernels.base import Kernel, Multiple, Sum
 from rkhs_verify.prover.rewriting.alphabet import Alphabet
 from rkhs_verify.prover.rewriting.entries import Entries
+from rkhs_verify.prover.rewriting.invariants import Invariants
 from rkhs_verify.prover.rewriting.knowledge import Knowledge
-from rkhs_verify.prover.rewriting.letters import UNIT, Polynomial, Word, flip, scaled, summed, transposed
+from rkhs_verify.prover.rewriting.letters import (
+    UNIT,
+    Polynomial,
+    Word,
+    flip,
+    order,
+    scaled,
+    summed,
+    transposed,
+)
 from rkhs_verify.prover.rewriting.obligations import obligation
-from rkhs_verify.prover.rewriting.rules import RULES
+from rkhs_verify.prover.rewriting.rules import RULES, assumption_rule
 from rkhs_verify.prover.unknowns import is_plain
 
 
@@ -40,11 +50,12 @@ class Rewriter:
     """
 
     def __init__(self, kernels: Mapping[Term, Kernel], assumptions: Sequence[Term], largest: int) -> None:
-        self.signs = scope.oracle().signs
+        self._oracle = scope.oracle()
         self.algebra = _BranchAlgebra(self)
         self.knowledge = Knowledge(self.algebra, kernels, assumptions)
         self.alphabet = Alphabet(self.knowledge)
         self.entries = Entries(self, largest)
+        self.invariants = Invariants(self)
         self.obligations: dict[Term, Term] = {}
         self.required: dict[Term, None] = {}
         self.atoms: dict[Hashable, Term] = {}
@@ -53,13 +64,22 @@ class Rewriter:
         """Forms that are ≥ 0, and what each is."""
         self.positive: dict[Form, None] = {}
         self.theorems: dict[str, None] = {}
+        self.equations: dict[Word, Polynomial] = {}
+        """Words that are assumed equal to something simpler."""
         self._matrices: dict[Term, Polynomial] = {}
         self._reduced: dict[Word, Polynomial] = {}
+
+    def signs(self, scalar: Term) -> frozenset[int]:
+        """The oracle knows nothing about atoms, and would search long to find that out."""
+        if scalar.free.isdisjoint(self.atoms.values()):
+            return self._oracle.signs(scalar)
+        return frozenset((-1, 0, 1))
 
     @contextmanager
     def forgetting(self) -> Iterator[None]:
         """Drops the facts and vectors that are noted inside."""
         notes: list[dict[Any, Any]] = [self.facts, self.positive, self.member_terms, self.entries.words]
+        notes.append(self.invariants.eigenvalues)
         sizes = list(map(len, notes))
         try:
             yield
@@ -83,40 +103,51 @@ class Rewriter:
             self.atoms[key] = fresh(f"q{len(self.atoms) + 1}")
         return self.algebra.normal(self.atoms[key])
 
+    def matrix_atom(self, name: str, matrix: Polynomial, size: Size) -> Form:
+        """A number that a matrix shares with its transpose."""
+        sides = frozenset(frozenset(each.items()) for each in (matrix, transposed(matrix)))
+        # A multiple of the identity has no letter to tell its size.
+        return self.atom((name, sides, size if () in matrix or not matrix else None))
+
+    def assume_equal(self, left: Term, right: Term) -> None:
+        """Makes a rule of an equation between arrays. It replaces a variable, or else the largest word."""
+        for side in (left, right):
+            self.require(side)
+        gap = summed([self.matrix(left), scaled(self.matrix(right), Form.of(-1))])
+        for side, other in ((left, right), (right, left)):
+            if side.op == "var" and side not in other.free and len(own := self.matrix(side)) == 1:
+                leads = list(own)
+                break
+        else:
+            leads = sorted(gap, key=order)[-1:]
+        for lead in leads:
+            if lead and lead in gap and self.knowledge.is_nonzero(gap[lead]):
+                rest = {word: weight for word, weight in gap.items() if word != lead}
+                self.equations[lead] = scaled(rest, -1 / gap[lead])
+                self._matrices.clear()
+                self._reduced.clear()
+
     def scalar(self, term: Term) -> Form | None:
         op, args = term.op, term.args
+        if op == "matmul" and (args[0].op, args[1].op) == ("ones", "eigenvalues"):
+            return self.entries.trace(self.matrix(args[1].args[0]), args[1].shape[0])
         if op == "matmul":
             return self.entries.trace(self.product(transposed(self.matrix(args[0])), self.matrix(args[1])), 1)
         if op == "entry":
             value = self.entries.trace(transposed(self._row(term)), 1)
             if args[0].op == "eigenvalues":
-                self._note_spectrum(args[0].args[0], value, "an eigenvalue")
+                self.invariants.note_eigenvalue(args[0].args[0], term.data, value)
             return value
         if op == "trace":
             return self.entries.trace(self.matrix(args[0]), args[0].shape[0])
         if op == "rank":
-            matrix, (rows, columns) = self.matrix(args[0]), args[0].shape
-            if self.knowledge.is_onto(transposed(matrix)):
-                matrix, rows = transposed(matrix), columns
-            value = self.entries.trace(self.alphabet.projector(matrix, rows), rows)
-            gaps = [self.algebra.normal(as_term(size)) - value for size in args[0].shape]
-            self.facts.update(dict.fromkeys([value, *gaps], "a bound on a rank"))
-            return value
+            return self.invariants.rank(args[0])
         if op == "det":
-            value = self.atom(("det", frozenset(self.matrix(args[0]).items()), args[0].shape))
-            self._note_spectrum(args[0], value, "the determinant")
-            return value
+            return self.invariants.determinant(args[0])
         if op in ("member_value", "member_inner"):
             self.member_terms[term] = None
             return self.atom(term if op == "member_inner" else (args[0], *map(self.algebra.normal, args[2:])))
         return self.atom(term)
-
-    def _note_spectrum(self, square: Term, value: Form, name: str) -> None:
-        matrix = self.matrix(square)
-        if self.knowledge.is_psd(matrix):
-            self.facts[value] = f"{name} of a PSD matrix"
-            if self.knowledge.is_onto(matrix):
-                self.positive[value] = None
 
     def _row(self, entry: Term) -> Polynomial:
         array = entry.args[0]
@@ -159,12 +190,12 @@ class Rewriter:
             return self.matrix(args[1])
         if op == "gram" and self.entries.largest > 1 and args[0] in self.knowledge.kernels:
             return self._opened_gram(self.knowledge.kernels[args[0]], term)
-        return {(self.alphabet.letter(term),): UNIT}
+        return self.reduced((self.alphabet.letter(term),))
 
     def _opened_gram(self, kernel: Kernel, gram: Term) -> Polynomial:
         """The Gram matrix of a sum or a multiple, in those of its parts."""
         if not isinstance(kernel, Sum | Multiple):
-            return {(self.alphabet.letter(gram),): UNIT}
+            return self.reduced((self.alphabet.letter(gram),))
         total = summed(self._opened_gram(part, part.gram(*gram.args[1:])) for part in kernel.kernels)
         return scaled(total, self.admitted(kernel.factor)) if isinstance(kernel, Multiple) else total
 
@@ -180,7 +211,7 @@ class Rewriter:
     def _reduce(self, word: Word) -> Polynomial:
         for rule in RULES:
             for mirrored, side in enumerate((word, flip(word))):
-                for place in range(len(side) - 1):
+                for place in range(len(side) - (rule is not assumption_rule)):
                     found = rule(self, side[place:])
                     if found is not None:
                         self.theorems[str(rule.__doc__)] = None

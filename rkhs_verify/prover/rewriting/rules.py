@@ -35,6 +35,12 @@ def _gram_of(letter: Letter) -> Letter | None:
     return words[0][0] if single else None
 
 
+def assumption_rule(rewriter: Rewriter, word: Word) -> Replacement:
+    """An assumed equation between arrays replaces one side by the other."""
+    found = ((value, len(lead)) for lead, value in rewriter.equations.items() if word[: len(lead)] == lead)
+    return next(found, None)
+
+
 def range_rule(rewriter: Rewriter, word: Word) -> Replacement:
     """GG⁺ leaves the range of G fixed, and the samples of a function in the space lie in that range."""
     first, second = word[:2]
@@ -58,6 +64,17 @@ def penrose_rule(rewriter: Rewriter, word: Word) -> Replacement:
     )
     rest = {(first, *other): -weight for other, weight in first.of.items() if other != lead}
     return scaled(summed([whole, rest]), 1 / first.of[lead]), 1 + len(lead)
+
+
+def push_through_rule(rewriter: Rewriter, word: Word) -> Replacement:
+    """(AA' + sI)⁺A = A(A'A + sI)⁺."""
+    first, factor = word[:2]
+    outer, inner = (factor, factor.T), (factor.T, factor)
+    if first.kind != "inverse" or first.of.keys() != {outer, ()} or order(outer) <= order(inner):
+        return None
+    moved = {inner: first.of[outer], (): first.of[()]}
+    inverse = rewriter.alphabet.inverse(moved, factor.columns, factor.columns)
+    return {(factor, *end): weight for end, weight in inverse.items()}, 2
 
 
 def root_rule(rewriter: Rewriter, word: Word) -> Replacement:
@@ -112,8 +129,10 @@ def restriction_rule(rewriter: Rewriter, word: Word) -> Replacement:
 
 
 RULES: tuple[Callable[[Rewriter, Word], Replacement], ...] = (
+    assumption_rule,
     range_rule,
     penrose_rule,
+    push_through_rule,
     root_rule,
     column_rule,
     restriction_rule,

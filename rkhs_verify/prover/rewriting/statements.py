@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,22 +12,25 @@ from rkhs_verify.expressions import arrays, binding, logic, scalars, scope
 from rkhs_verify.expressions.algebra import Form
 from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
 from rkhs_verify.expressions.limits import budget, checkpoint, seconds_left
-from rkhs_verify.expressions.terms import FALSE, TRUE, Size, Term, fresh, subterms, variable
+from rkhs_verify.expressions.terms import FALSE, TRUE, ZERO, Size, Term, fresh, subterms, variable
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.prover.rewriting.inequalities import Inequalities
 from rkhs_verify.prover.rewriting.letters import scaled, summed, transposed
 from rkhs_verify.prover.rewriting.obligations import obligation
 from rkhs_verify.prover.rewriting.rewriter import Rewriter
+from rkhs_verify.prover.rewriting.spectral import vanishes_spectrally
 from rkhs_verify.prover.unknowns import is_plain
 
 # First every matrix stays a letter. Then small ones are written out.
 _LARGEST_WRITTEN_OUT = (1, 40)
 _STRUCTURED = frozenset({"gram", "solve", "pinv", "psd_sqrt", "nonneg", "rank"})
+_CONDITIONAL = frozenset({"where", "and", "or", "lambda", "kernel", "limit"})
 _MAX_DEPTH = 4
 _INVALID = "A rewriting does not apply here."
 # Where enclosures can take over, rewriting gives up early.
 _SECONDS_IF_PLAIN = 3.0
 _LARGEST_PLAIN_INEQUALITY = 24
+_LARGEST_SQUARED = 3
 
 
 def rewrite(statement: Term, kernels: Mapping[Term, Kernel], assumptions: Sequence[Term] = ()) -> Term:
@@ -64,7 +69,10 @@ class _Pass:
         if not has_structure(statement):
             return statement
         if op == "not":
-            return logic.negation(self.run(args[0]))
+            inner = self.run(args[0])
+            if inner is not FALSE and self._sides_differ(args[0]):
+                return self._given(obligation(args[0], {}), TRUE)
+            return logic.negation(inner)
         if op in ("and", "or"):
             rest = logic.conjunction(*args[1:]) if op == "and" else logic.disjunction(*args[1:])
             reached = args[0] if op == "and" else logic.negation(args[0])
@@ -87,7 +95,19 @@ class _Pass:
             needed = obligation(args[0], {})
             simpler = needed is TRUE or not is_plain(statement)
             return self._given(needed, TRUE) if simpler and needed is not statement else statement
-        return self._comparison(statement)
+        branch = next((part for part in _unconditional_parts(statement) if part.op == "where"), None)
+        if branch is None or is_plain(statement) or self.depth >= _MAX_DEPTH:
+            return self._comparison(statement)
+        cases = logic.where(branch.args[0], *[_with(statement, branch, side) for side in branch.args[1:]])
+        # A quotient in one case alone might take a limit, which it does not across an `if`.
+        return self._given(obligation(statement, {}), replace(self, depth=self.depth + 1).run(cases))
+
+    def _sides_differ(self, statement: Term) -> bool:
+        """Whether this is an equation between numbers, one of which is shown to be the larger."""
+        if statement.op != "eq" or statement.args[0].shape or is_plain(statement):
+            return False
+        left, right = statement.args
+        return any(self.run(logic.lt(*pair)) is TRUE for pair in ((right, left), (left, right)))
 
     def _under(self, condition: Term, statement: Term) -> Term:
         if condition.op == "defined":
@@ -138,10 +158,16 @@ class _Comparison:
         op, args = self.statement.op, self.statement.args
         for side in args:
             self.rewriter.require(side)
+        if op == "le" and args[0] is ZERO and scalars.evidently_nonnegative(args[1]):
+            scope.step("The larger side is made of squares and norms.")
+            return TRUE
+        equations = [each.args for each in self.assumptions if each.op == "eq" and each.args[0].shape]
+        for left, right in equations:
+            self.rewriter.assume_equal(left, right)
         if op in ("psd", "pd"):
             return TRUE if self._definite(args[0], strict=op == "pd") else None
         difference = self._difference(*args)
-        if self.rewriter.algebra.vanishes(difference):
+        if self._vanishes(difference):
             scope.step("Both sides reduce to the same normal form.")
             return logic.truth(op != "lt")
         if is_plain(self.statement) and difference.size > _LARGEST_PLAIN_INEQUALITY:
@@ -152,17 +178,24 @@ class _Comparison:
                 assumed and self._shown(difference) and self._shown(-difference)
             ):
                 return TRUE
-            if self.rewriter.member_terms and difference.size == 1 and self._shown(-(difference**2)):
+            small = difference.size <= (_LARGEST_SQUARED if assumed else bool(self.rewriter.member_terms))
+            if small and self._shown(-(difference**2)):
                 return TRUE
         elif self._shown(difference, strict=op == "lt"):
             return TRUE
         return None if args[0].shape else logic.compare(op, scalars.add(), difference.term())
 
+    def _vanishes(self, form: Form) -> bool:
+        if self.rewriter.algebra.vanishes(form):
+            return True
+        small = not is_plain(self.statement) or form.size <= _LARGEST_PLAIN_INEQUALITY
+        return small and vanishes_spectrally(self.rewriter, form)
+
     def _equal_squares(self, left: Term, right: Term) -> bool:
         if left.shape or not all(map(scalars.evidently_nonnegative, (left, right))):
             return False
         normal = self.rewriter.algebra.normal
-        equal = self.rewriter.algebra.vanishes(normal(left) ** 2 - normal(right) ** 2)
+        equal = self._vanishes(normal(left) ** 2 - normal(right) ** 2)
         if equal:
             scope.step("Both sides are ≥ 0, and their squares reduce to the same normal form.")
         return equal
@@ -191,7 +224,7 @@ class _Comparison:
                     "It is regular: a strictly definite kernel on distinct points, or a regular summand."
                 )
             return True
-        if strict or not self.rewriter.algebra.vanishes(self._difference(square, arrays.transpose(square))):
+        if strict or not self._vanishes(self._difference(square, arrays.transpose(square))):
             return False
         self.rewriter.entries.words.clear()
         probe = _probe(square.shape[0])
@@ -201,9 +234,9 @@ class _Comparison:
         return self._shown(form)
 
     def _shown(self, difference: Form, *, strict: bool = False) -> bool:
-        shown = (
-            self.inequalities.positive(difference) if strict else self.inequalities.nonnegative(difference)
-        )
+        show = self.inequalities.positive if strict else self.inequalities.nonnegative
+        with budget(_SECONDS_IF_PLAIN / 3 if is_plain(self.statement) else math.inf):
+            shown = show(difference)
         if shown:
             parts = "; ".join(self.inequalities.used) or "terms that are plainly ≥ 0"
             scope.step(f"The difference of the sides is a combination, with weights ≥ 0, of: {parts}.")
@@ -226,9 +259,20 @@ class _Comparison:
             for low, high in (assumption.args, assumption.args[::-1])[: 1 + (assumption.op == "eq")]:
                 below, above = rewriter.admitted(low), rewriter.admitted(high)
                 rewriter.facts[above - below] = "an assumption"
-                if scalars.evidently_nonnegative(low):
-                    rewriter.facts[above**2 - below**2] = "an assumption, squared"
-        return any(not is_plain(each) for each in scalar_ones)
+                gaps = [above - below]
+                if scalars.evidently_nonnegative(low) or assumption.op == "eq":
+                    gaps.append(above**2 - below**2)
+                    rewriter.facts[gaps[-1]] = "an assumption, squared"
+                if assumption.op == "lt" and not is_plain(assumption):
+                    rewriter.positive.update(dict.fromkeys(gaps))
+        for unequal in [each.args[0] for each in self.assumptions if each.op == "not"]:
+            if unequal.op == "eq" and len(unequal.args[0].shape) < 2 and not is_plain(unequal):
+                gap = unequal.args[0] - unequal.args[1]
+                rewriter.positive[rewriter.admitted(gap @ gap if gap.shape else gap**2)] = None
+        assumed = any(not is_plain(each) for each in scalar_ones)
+        if assumed:
+            rewriter.positive[Form.of(1)] = None
+        return assumed
 
 
 def _unconditional_parts(root: Term) -> list[Term]:
@@ -237,10 +281,23 @@ def _unconditional_parts(root: Term) -> list[Term]:
     pending = [root]
     while pending:
         term = pending.pop()
-        if term not in found and term.op not in ("where", "and", "or", "lambda"):
+        if term not in found:
             found[term] = None
-            pending.extend(term.args)
+            pending.extend(() if term.op in _CONDITIONAL else term.args)
     return list(found)
+
+
+def _with(root: Term, old: Term, new: Term) -> Term:
+    """The root with a subterm replaced, wherever that is evaluated unconditionally."""
+
+    @functools.cache
+    def replaced(term: Term) -> Term:
+        if term is old or term.op in _CONDITIONAL:
+            return new if term is old else term
+        args = tuple(map(replaced, term.args))
+        return term if args == term.args else binding.rebuild(term, args)
+
+    return replaced(root)
 
 
 def _probe(size: Size) -> Term:
