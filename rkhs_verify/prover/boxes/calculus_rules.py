@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 from rkhs_verify.engines.arb.boxes import images, intervals
@@ -9,9 +10,9 @@ from rkhs_verify.engines.arb.boxes.enclosures import Enclosures
 from rkhs_verify.engines.arb.boxes.intervals import Interval
 from rkhs_verify.engines.arb.boxes.unfolding import open_parts
 from rkhs_verify.expressions import calculus
-from rkhs_verify.expressions.binding import substitute
+from rkhs_verify.expressions.binding import rebuild, substitute
 from rkhs_verify.expressions.term_text import brief
-from rkhs_verify.expressions.terms import Term
+from rkhs_verify.expressions.terms import ZERO, Term, num
 from rkhs_verify.prover.boxes import contacts, numbers
 from rkhs_verify.prover.boxes.cells import WORKING_BITS, Cell, inner_point
 from rkhs_verify.prover.boxes.conditions import NIL, NONNEGATIVE, POSITIVE, scaled
@@ -80,6 +81,63 @@ def by_monotonicity(goal: Goal, depth: int, effort: Effort) -> Steps | None:
                         f"and at {name} = {brief(end)} it is {'> 0' if face.strict else '≥ 0'}."
                     )
                     return [sentence, *slope, *rest]
+    return None
+
+
+def _at_infinity(term: Term, variable: Term, cell: Cell) -> Term | None:
+    """The limit as the variable grows, if each part that holds it has an evident finite one."""
+    if variable not in term.free:
+        return term
+    if term.op in ("add", "mul"):
+        limits = [_at_infinity(arg, variable, cell) for arg in term.args]
+        known = [limit for limit in limits if limit is not None]
+        return rebuild(term, known) if len(known) == len(limits) else None
+    if term.op == "div":
+        above, below = (_at_infinity(arg, variable, cell) for arg in term.args)
+        if above is not None and _diverges(term.args[1], variable, cell):
+            return ZERO
+        return above / below if above is not None and below is term.args[1] else None
+    way = _diverges(term.args[0], variable, cell) if term.op in ("exp", "erf", "tanh") else 0
+    if term.op == "exp":
+        return ZERO if way < 0 else None
+    return num(way) if way else None
+
+
+def _diverges(term: Term, variable: Term, cell: Cell) -> int:
+    """1 or −1 if the term tends to that infinity as the variable grows, and 0 if that is not evident."""
+    if term is variable:
+        return 1
+    if variable not in term.free:
+        return 0
+    if term.op == "pow":
+        return int((term.args[1].rational or 0) > 0 and _diverges(term.args[0], variable, cell) > 0)
+    if term.op in ("sqrt", "log", "exp"):
+        return int(_diverges(term.args[0], variable, cell) > 0)
+    if term.op not in ("add", "mul", "div") or (term.op == "div" and variable in term.args[1].free):
+        return 0
+    ways = [_diverges(arg, variable, cell) for arg in term.args if variable in arg.free]
+    if term.op == "add":
+        return ways[0] if len(set(ways)) == 1 else 0
+    signs = [cell.signs(arg) for arg in term.args if variable not in arg.free]
+    return math.prod(ways) * math.prod(min(found) if len(found) == 1 else 0 for found in signs)
+
+
+def by_limit(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """A term that falls towards a limit ≥ 0."""
+    term, cell = without_theorems(goal.term), goal.relaxed()
+    for span in goal.spans if goal.signs in (POSITIVE, NONNEGATIVE) else ():
+        is_endless = span.high.op == "oo" and span.variable in term.free
+        limit = _at_infinity(term, span.variable, cell) if is_endless else None
+        rest = None if limit is None else effort.show(goal.on(limit, NONNEGATIVE, cell), 0)
+        if limit is None or rest is None:
+            continue
+        if (slope := _slope(goal, term, span, scaled(goal.signs, -1), depth - 1, effort)) is not None:
+            name = brief(span.variable)
+            return [
+                f"For {goal.place}, {brief(term)} falls with {name} to the limit {brief(limit)}.",
+                *slope,
+                *rest,
+            ]
     return None
 
 

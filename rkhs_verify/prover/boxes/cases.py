@@ -6,9 +6,11 @@ import itertools
 from collections.abc import Sequence
 
 from rkhs_verify.engines.arb.boxes import intervals
+from rkhs_verify.engines.arb.boxes.series import SERIES
 from rkhs_verify.engines.arb.boxes.unfolding import open_parts
 from rkhs_verify.expressions import logic, scalars
 from rkhs_verify.expressions.binding import substitute
+from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import ONE, ZERO, Term, num
 from rkhs_verify.prover.boxes import contacts
 from rkhs_verify.prover.boxes.cells import Cell, Point
@@ -103,9 +105,25 @@ def by_branches(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     return None
 
 
+def by_both_signs(goal: Goal, depth: int, effort: Effort) -> Steps | None:
+    """A − |u| is the lesser of A − u and A + u, so there is no need to know where u changes sign."""
+    if goal.signs not in (POSITIVE, NONNEGATIVE) or goal.term.op != "add" or len(goal.term.free) < 2:
+        return None
+    for index, summand in enumerate(goal.term.args):
+        weight, part = summand.args if summand.op == "mul" and len(summand.args) == 2 else (ONE, summand)
+        is_subtracted = part.op == "abs" and (weight.rational or 0) < 0
+        if is_subtracted and contacts.operations(part.args[0]) & SERIES.keys():
+            rest = scalars.add(*goal.term.args[:index], *goal.term.args[index + 1 :])
+            goals = [goal.on(rest + sign * weight * part.args[0]) for sign in (1, -1)]
+            return effort.show_all(goals, depth, f"Take {brief(part.args[0])} with each sign in turn.")
+    return None
+
+
 def by_poles(goal: Goal, depth: int, effort: Effort) -> Steps | None:
-    """Splits where a denominator of the normal form is 0, since the form says nothing there."""
-    for factor, _ in goal.quotient.denominator if goal.quotient else ():
+    """Splits where a denominator of the normal form is 0, or the base of a power whose exponent varies."""
+    bases = [part.args[0] for part in open_parts(goal.term) if part.op == "pow" and part.args[1].free]
+    below = [factor for factor, _ in goal.quotient.denominator] if goal.quotient else []
+    for factor in (*below, *(base for base in bases if base.total)):
         if 0 in goal.cell.signs(factor):
             cases = [([Condition(factor, signs)], goal.term) for signs in (NIL, POSITIVE, NEGATIVE)]
             if (steps := in_cases(goal, cases, depth - 1, effort)) is not None:

@@ -149,6 +149,8 @@ class Effort:
     needed_boxes: int = 0
     needed: set[Goal] = field(default_factory=set)
     """The comparisons without which the claim is false."""
+    pursued: Goal | None = None
+    """The latest of those."""
     goals_left: int = 0
     proved: dict[Goal, Steps] = field(default_factory=dict)
     false: dict[Goal, Point | None] = field(default_factory=dict)

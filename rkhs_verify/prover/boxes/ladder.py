@@ -24,6 +24,7 @@ from rkhs_verify.prover.boxes.conditions import NEGATIVE, NIL, NONZERO, POSITIVE
 from rkhs_verify.prover.boxes.contacts import operations
 from rkhs_verify.prover.boxes.forms import closed_sign
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps
+from rkhs_verify.prover.boxes.singularities import equation_text
 from rkhs_verify.prover.boxes.subdivision import Subdivision, hull_of
 
 Rule = Callable[[Goal, int, Effort], Steps | None]
@@ -175,6 +176,7 @@ def _by_remainder(goal: Goal, depth: int, effort: Effort) -> Steps | None:
 
 _DIRECT: tuple[Rule, ...] = (
     _by_trial,
+    cases.by_both_signs,
     _by_normal_form,
     roots.by_roots,
     polynomial_rules.by_coefficients,
@@ -197,6 +199,7 @@ _NESTED: tuple[Rule, ...] = (
     changes.by_period,
     polynomial_rules.by_squaring,
     calculus_rules.by_monotonicity,
+    calculus_rules.by_limit,
     polynomial_rules.by_logarithms,
     _by_simpler_form,
     cases.by_poles,
@@ -213,6 +216,7 @@ def pursue(goal: Goal, effort: Effort) -> Steps | None:
     if goal.cell.signs(goal.term) <= goal.signs:
         return [f"Interval arithmetic shows {goal}" + (f" for {goal.place}." if goal.spans else ".")]
     effort.needed.add(goal)
+    effort.pursued = goal
     for depth, effort.goals_left, effort.boxes, effort.needed_boxes in _ROUNDS:
         effort.depths_tried.clear()
         steps = effort.show(goal, depth)
@@ -227,14 +231,35 @@ def pursue(goal: Goal, effort: Effort) -> Steps | None:
 def _report(goal: Goal, effort: Effort) -> None:
     """Proposes the places that stayed open as witnesses, and says why they did."""
     subdivision: Subdivision | None = effort.subdivisions.get(goal)
-    clusters = subdivision.clusters() if subdivision else []
-    points = [subdivision.point_in(sides) for sides in clusters] if subdivision else []
+    points = _open_points(subdivision)
     if (failure := effort.false.get(goal)) is not None:
         points = [failure]
     for point in points:
         effort.suspects.append(goal.cell.source_point(point))
         effort.propose(effort.suspects[-1])
     effort.reason = effort.explanations.get(goal) or _reason(goal, subdivision, points)
+
+
+def out_of_time(effort: Effort) -> str:
+    """What was open when the time ran out. Those places become suspects."""
+    goal, advice = effort.pursued, "Try a longer --timeout, or a smaller domain."
+    if goal is None or goal in effort.proved:
+        return f"The time ran out. {advice}"
+    points = _open_points(effort.subdivisions.get(goal))
+    if not goal.cell.origin:
+        effort.suspects += points
+    return f"The time ran out on {goal} for {goal.place}{_near(points)}. {advice}"
+
+
+def _open_points(subdivision: Subdivision | None) -> list[Point]:
+    """One in each cluster of open boxes."""
+    clusters = subdivision.clusters() if subdivision else []
+    return [subdivision.point_in(sides) for sides in clusters] if subdivision else []
+
+
+def _near(points: list[Point]) -> str:
+    places = [equation_text(point) for point in points[:3] if point]
+    return f", near {'; '.join(places)}" if places else ""
 
 
 def _reason(goal: Goal, subdivision: Subdivision | None, points: list[Point]) -> str:
@@ -245,12 +270,9 @@ def _reason(goal: Goal, subdivision: Subdivision | None, points: list[Point]) ->
             f"Exact algebra did not reduce {brief(goal.term)} to 0 for {goal.place}, and no enclosure can. "
             "Try a bound on its size, or write both sides in the same functions."
         )
-    places = [
-        ", ".join(f"{brief(key)} = {brief(value)}" for key, value in point.items()) for point in points[:3]
-    ]
-    near = f" near {' and '.join(places)}" if any(places) else ""
     boxes = f" after {subdivision.examined} boxes" if subdivision else ""
     return (
-        f"{goal} for {goal.place} stayed open{near}{boxes}. The two sides may touch or meet at infinity. "
+        f"{goal} for {goal.place} stayed open{boxes}{_near(points)}. "
+        "The two sides may touch or meet at infinity. "
         "Try a bounded domain that keeps away from there, or leave a margin."
     )

@@ -52,7 +52,7 @@ def settle(statement: Term, region: Region, spread: Spread | None = None) -> Set
     try:
         return _settled(statement, region, effort)
     except OutOfTime:
-        reason = "The time ran out with boxes still open. Try a longer --timeout, or a smaller domain."
+        reason = ladder.out_of_time(effort)
     except (Undecided, Undefined, LimitError) as error:
         reason = str(error)
     return Settled(None, suspects=effort.suspects, reason=reason)

@@ -27,6 +27,7 @@ def zero_places(needed: Requirement, region: Region, suspects: list[Point]) -> I
         values = [
             ZERO,
             *contacts.landmarks(denominator, variable),
+            *(other for other in scalar_variables(denominator) if other is not variable),
             *(point[variable] for point in suspects if variable in point),
         ]
         for value in dict.fromkeys(values):

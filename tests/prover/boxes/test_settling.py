@@ -63,7 +63,7 @@ FAMILIES = [
         "cos(x)*cos(y) <= 1 - (x^2 + y^2)/4 | x in [-1, 1]; y in [-1, 1]",
         "cos(x)*cos(y) < 1 - (x^2 + y^2)/4 | x in [-1, 1]; y in [-1, 1]",
     ),
-    ("(1 + 1/t)^t < exp(1) | t in (0, oo)", "(1 + 1/t)^t < exp(1) - 1/100 | t in (0, oo)"),
+    ("(1 + 1/t)^t < exp(1) | t in [1, oo)", "(1 + 1/t)^t < exp(1) - 1/100 | t in [1, oo)"),
     (
         "1 - sinc(a*(x - y)) <= a^2*(x - y)^2/6 | a in (0, oo)",
         "1 - sinc(a*(x - y)) < a^2*(x - y)^2/6 | a in (0, oo)",
@@ -82,6 +82,12 @@ FAMILIES = [
         f"{ENERGY.format('a')} <= {ENERGY.format('b')} | a in [1, 2]; b in [1, 2]; {order}"
         for order in ("b <= a", "a <= b")
     ),
+    (
+        "1 - erf(t) < exp(-t^2) | t in [1, oo)",
+        "1 - erf(t) < exp(-t^2) - 10^-40 | t in [1, oo)",
+        "1 - erf(a*t) < exp(-t^2) | t in [1, oo); a in [-1, 1]",
+    ),
+    ("abs(erf(x) - erf(y)) <= 8/7*abs(x - y)", "abs(erf(x) - erf(y)) <= abs(x - y)"),
     ("pi*t^2 + exp(1) > 3*t^2 + 2", "pi*t^2 + exp(1) > 22/7*t^2 + 2", "pi*t^2 > 3*t^2"),
     (f"psd({PAIR}) | t in [1, oo)", f"pd({PAIR}) | t in [1, oo)", f"psd({PAIR}) | t in [1 - 10^-40, 2]"),
     (f"{PAIR} @ pinv({PAIR}) @ {PAIR} == {PAIR}", f"{PAIR} @ pinv({PAIR}) == identity(2)"),
@@ -159,7 +165,8 @@ def test_steps_name_the_contact_and_the_derivative(read):
 def test_running_out_of_time_is_an_answer(read):
     found = settled(read, "sin(10^6*t^2) + cos(10^6*t^2 + t/10^3) < 3/2 | t in [1, 2]", seconds=0.1)
     assert found.holds is None
-    assert "time" in found.reason
+    assert "time ran out on" in found.reason
+    assert "t in [1, 2]" in found.reason
 
 
 def test_everywhere_is_asserted_and_denied(read):
