@@ -27,6 +27,14 @@ from rkhs_verify.spaces.members import Members
 
 _MAX_SPLITS = 5
 _MOST_POINTS_WRITTEN_OUT = 3
+_NO_RULE = (
+    "No rewriting rule shows it for every list and member. Try points(max_size=3), fixed points, "
+    "or the claim in smaller steps."
+)
+_TOO_MANY_ENTRIES = (
+    "No rewriting rule shows it, and enclosures over its {count} real numbers did not close. "
+    "Try smaller arrays, or fix some of them with `at`."
+)
 
 
 @dataclass
@@ -114,7 +122,7 @@ class GeneralProof:
             return Attempt(True, steps)
         from rkhs_verify.prover.boxes import settle
 
-        found = Attempt(reason="The rewriting rules do not reduce it to a statement about numbers.")
+        found = Attempt(reason=_NO_RULE)
         numbers = with_members_as_numbers(statement)
         for version in dict.fromkeys((simpler, statement if numbers is None else numbers)):
             if is_plain(version) and (self.settings.engine == "arb" or _is_exact(version, region)):
@@ -125,6 +133,10 @@ class GeneralProof:
                 found.suspects += [settled.witness] if settled.holds is False else settled.suspects
                 if is_plain(statement):
                     found.reason = settled.reason or "Enclosures point to a counterexample."
+                    if settled.reason and any(each.shape for each in statement.free):
+                        # That reason would list every entry of each array.
+                        count = len(spelled_out(statement).free)
+                        found.reason = _TOO_MANY_ENTRIES.format(count=count)
         return found
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -33,6 +34,7 @@ _FIRST_CASES, _SIMPLE_CASES, _ENOUGH_CASES = 3, 40, 100
 _FIRST_SHARE, _PROOF_SHARE, _SEARCH_SHARE, _SHRINK_SHARE = 0.08, 0.4, 0.5, 0.08
 _SECONDS_IF_UNLIMITED = 60.0
 _CROSS_CHECK_DIGITS = 30
+_LONG_LIST = re.compile(r"(, \[[-\d/]+, [-\d/]+)(?:, [-\d/]+){3,}, ([-\d/]+\]\))")
 
 
 class Disagreement(ArithmeticError):
@@ -48,8 +50,18 @@ def decide_claim(claim: Claim, settings: Settings) -> Result:
         result = Result("undecided", reason=str(error))
     domain = {name: _domain_text(expr) for name, expr in claim.domains.items()}
     return replace(
-        result, statement=claim.statement, domain=domain, warnings=result.warnings or list(ladder.warnings)
+        result,
+        steps=list(map(_readable, result.steps)),
+        reason=result.reason and _readable(result.reason),
+        statement=claim.statement,
+        domain=domain,
+        warnings=result.warnings or list(ladder.warnings),
     )
+
+
+def _readable(text: str) -> str:
+    """Shortens each long list of numbers that is an argument, such as the points of a Gram matrix."""
+    return _LONG_LIST.sub(r"\1, ..., \2", text)
 
 
 def _share(share: float) -> contextlib.AbstractContextManager[None]:

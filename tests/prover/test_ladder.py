@@ -5,7 +5,7 @@ import pytest
 
 import rkhs_verify as rv
 
-UNPROVABLE = "norm(fit(Sinc(1), Z, y, 1), L2) <= norm(fit(Sinc(1), Z, y), L2)"
+UNPROVABLE = "det(gram(Gaussian(1), Z)) <= 1 + dot(y, y)"
 
 
 @pytest.mark.parametrize(

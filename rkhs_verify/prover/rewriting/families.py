@@ -80,7 +80,9 @@ def _halves(
     """Reads each trace as tr(u'MvN), with M and N the identity or PSD letters, and collects the v."""
     found: dict[tuple[Word, Word, Size, Size], dict[Word, None]] = {}
     is_psd = functools.cache(rewriter.knowledge.psd_letter)
-    inverses = {(letter,): None for word, _ in words for letter in word if letter.kind == "inverse"}
+    inverses: dict[Word, None] = {
+        (letter,): None for word, _ in words for letter in word if letter.kind == "inverse"
+    }
     for whole, size in words:
         endings = [(whole, ()), *[(whole[:-1], whole[-1:])] * (size != 1 and is_psd(whole[-1]))]
         for word, end in endings:

@@ -33,7 +33,7 @@ class Inequalities:
             return True
         if (cleared := self._cleared(form)) is None:
             return False
-        if (cleared, {1}) in spectral_parts(self.rewriter, cleared):
+        if (cleared, frozenset((1,))) in spectral_parts(self.rewriter, cleared):
             self.used[SPECTRAL] = None
             return True
         return bool(self.rewriter.positive) and self._absurd_otherwise(cleared)

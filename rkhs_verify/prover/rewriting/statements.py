@@ -50,6 +50,10 @@ def _conjuncts(statement: Term) -> Iterator[Term]:
         yield statement
 
 
+def _is_true_where_defined(statement: Term) -> bool:
+    return _is_true_where_defined(statement.args[1]) if statement.op == "guard" else statement is TRUE
+
+
 def has_structure(term: Term) -> bool:
     parts = list(subterms(term))
     return not is_plain(term) or (any(t.op in _STRUCTURED for t in parts) and any(t.shape for t in parts))
@@ -88,12 +92,13 @@ class _Pass:
                 # An atom would depend on the point, which a new variable does not.
                 inside = replace(self, may_abstract=False).run(body)
             ends = logic.conjunction(*map(logic.defined, args[1:]))
-            return (
-                ends if inside is TRUE else logic.everywhere(binding.lambda_(parameters, inside), *args[1:])
-            )
+            if _is_true_where_defined(inside) and inside.free.isdisjoint(parameters):
+                return logic.conjunction(ends, inside)
+            return logic.everywhere(binding.lambda_(parameters, inside), *args[1:])
         if op == "defined":
             needed = obligation(args[0], {})
-            simpler = needed is TRUE or not is_plain(statement)
+            parts_alone = all(part.op in ("true", "defined") for part in _conjuncts(needed))
+            simpler = parts_alone or not is_plain(statement)
             return self._given(needed, TRUE) if simpler and needed is not statement else statement
         branch = next((part for part in _unconditional_parts(statement) if part.op == "where"), None)
         if branch is None or is_plain(statement) or self.depth >= _MAX_DEPTH:

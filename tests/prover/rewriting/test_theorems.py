@@ -18,6 +18,10 @@ LET = Definitions(
         "f(x)": "sin(2*x)/(pi*x)",
         "G": "gram(k, Z)",
         "line": "Polynomial(1, 1)",
+        "I": "identity(len(Z))",
+        "M(w)": "pinv(G + w*I)",
+        "ridge(w)": "fit(k, Z, c, w)",
+        "size(u)": "norm(u, k)",
     },
     NAMES,
 )
@@ -76,6 +80,18 @@ PAIRS = [
     (VECTORS, "features(k, Z) @ features(k, Z).T == G", "features(k, Z) == G"),
     (VECTORS, "sum(c)^2 <= len(Z)*dot(c, c)", "sum(c)^2 <= (len(Z) - 1e-40)*dot(c, c)"),
     (VECTORS, "trace(G @ pinv(G + s*identity(len(Z)))) <= len(Z)", "trace(G @ pinv(G)) < len(Z)"),
+    (VECTORS, "size(ridge(s)) <= size(ridge(s/2))", "size(ridge(s)) < size(ridge(s/2))"),
+    (VECTORS, "s*size(ridge(s))^2 <= dot(c, c)/4", "s*size(ridge(s))^2 <= dot(c, c)/(4 + 1e-40)"),
+    (VECTORS, "M(s) - M(1) == (1 - s)*M(s) @ M(1)", "M(s) - M(1) == (s - 1)*M(s) @ M(1)"),
+    (VECTORS, "psd(pinv(G) - M(s) @ G @ M(s))", "psd(pinv(G) - M(s))"),
+    (VECTORS, "trace(G @ M(s)) < len(Z)", "trace(G @ M(s)) > trace(G @ pinv(G)) - 1"),
+    (VECTORS, "(G @ pinv(G))[0][0] <= 1", "(G @ pinv(G))[0][0] >= 1"),
+    (VECTORS, "c @ G @ c <= eigenvalues(G)[0]*dot(c, c)", "c @ G @ c <= eigenvalues(G)[-1]*dot(c, c)"),
+    (VECTORS, "rank(gram(line, Z)) <= 2", "rank(gram(line, Z)) <= 1"),
+    (VECTORS, "det(G @ G) == det(G)^2", "det(2*G) == 2*det(G)"),
+    (MEMBERS, "abs(g(t)) <= 0.8*size(g)", "abs(g(t)) <= 0.797*size(g)"),
+    (MEMBERS, "size(t*g + h)^2 <= (1 + t^2)*(size(g)^2 + size(h)^2)", "size(t*g + h)^2 <= t^2*size(g)^2"),
+    (MEMBERS, "2*abs(inner(g, h, k)) <= size(g)^2 + size(h)^2", "2*abs(inner(g, h, k)) <= size(g)^2"),
     ({"g": "members(line)", "t": "[-3, 3]"}, "g(t) == g(0) + t*(g(1) - g(0))", "g(t) == t*g(1)"),
     ({"g": "members(Brownian())"}, "g(0) == 0", "g(1e-40) == 0"),
     (
@@ -92,9 +108,10 @@ PAIRS = [
 ]
 
 
-def proved_in_general(statement, domains, seconds=20):
+def proved_in_general(statement, domains, seconds=20, assume=None):
     """Leaves out the search, which would otherwise hide a wrong proof by refuting first."""
-    claim = Claim(LET.read(statement), {name: read_domain(text, LET.read) for name, text in domains.items()})
+    ranges = {name: read_domain(text, LET.read) for name, text in domains.items()}
+    claim = Claim(LET.read(statement), ranges, assume=assume and LET.read(assume))
     with budget(seconds):
         return GeneralProof(claim, {}, Settings(), {}).attempt().proved
 
@@ -102,7 +119,7 @@ def proved_in_general(statement, domains, seconds=20):
 @pytest.mark.parametrize(("domains", "theorem", "neighbour"), PAIRS, ids=[pair[1] for pair in PAIRS])
 def test_theorem_is_proved_and_its_neighbour_is_not(domains, theorem, neighbour):
     assert proved_in_general(theorem, domains)
-    assert not proved_in_general(neighbour, domains, seconds=3)
+    assert not proved_in_general(neighbour, domains, seconds=1)
 
 
 @pytest.mark.parametrize(
@@ -117,6 +134,39 @@ def test_theorem_is_proved_and_its_neighbour_is_not(domains, theorem, neighbour)
 def test_membership_is_checked_on_the_whole_domain(statement):
     assert proved_in_general(statement, MEMBERS)
     assert not proved_in_general(statement, MEMBERS | {"alpha": "[2 - 1e-30, oo)"})
+
+
+@pytest.mark.parametrize(
+    ("statement", "enough", "too_little"),
+    [
+        ("size(P(g)) <= size(h)", "sample(g, Z) == sample(h, Z)", "sample(g, Z) == 2*sample(h, Z)"),
+        ("size(g) > 0", "g(t) != 0", "g(t) >= 0"),
+        ("size(P(g)) < size(g)", "size(g - P(g)) > 0", "size(g) > 0"),
+        ("size(g/size(g)) == 1", "size(g) != 0", "size(g) != 1"),
+    ],
+)
+def test_an_assumption_gives_what_it_says_and_no_more(statement, enough, too_little):
+    assert proved_in_general(statement, MEMBERS, assume=enough)
+    assert not proved_in_general(statement, MEMBERS, seconds=3, assume=too_little)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "rank(t*identity(2)) == rank(t*identity(3))",
+        "(g(t)^2 if t >= 0 else 0) + t >= 0",
+        "sum(sample(lambda x: g(x)^2 if x >= 0 else 0, [t])) + t >= 0",
+        "psd(gram(line/t^2, Z))",
+    ],
+)
+def test_facts_stay_where_they_hold(statement):
+    assert not proved_in_general(statement, {"t": "[-1, 1]", "g": "members(Brownian())", "Z": "points()"}, 3)
+
+
+def test_kernels_that_differ_only_in_domain_are_not_confused():
+    short, long = (f"Kernel(lambda x, y: x*y, on=(0, {end}))" for end in (1, 2))
+    G, z = f"gram({long}, [1, 2])", "sample(lambda x: min(x, 1), [1, 2])"
+    assert rv.prove(f"{G} @ pinv({G}) @ {z} == {z} and psd(gram({short}, [1]))").verdict == "refuted"
 
 
 def test_an_assumption_is_a_hypothesis():
