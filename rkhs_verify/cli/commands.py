@@ -157,16 +157,30 @@ def _refusing_bad_input() -> Iterator[None]:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         raise typer.Exit(128 + signal.SIGINT) from None
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. Python must not flush into the pipe again as it exits.
+    except OSError as error:
+        # Python must not flush into a closed pipe or a full disk again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise typer.Exit(1) from None
+        if isinstance(error, BrokenPipeError):  # The reader has gone, as `head` does.
+            raise typer.Exit(1) from None
+        print(
+            f"error: The system stopped the run: {error}. Remove the cause, and run it again.",
+            file=sys.stderr,
+        )
+        raise typer.Exit(2) from None
 
 
 def _terminate(number: int, frame: object) -> None:
     raise SystemExit(128 + number)
 
 
+def _open_closed_streams() -> None:
+    """Otherwise a worker's pipe takes the number of a standard stream that the caller closed."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
 def main() -> None:
     signal.signal(signal.SIGTERM, _terminate)
+    _open_closed_streams()
     app(prog_name="rkhs-verify")

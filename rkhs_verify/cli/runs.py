@@ -31,7 +31,7 @@ def run_files(paths: Sequence[str], only: Sequence[str], options: Options, outpu
     with Session(options) as session:
         display = _Display(session, outputs)
         session.load(paths)
-        report = _run(session, only, display, outputs)
+        report = _run(session, list(map(_as_typed, only)), display, outputs)
     if display.table is not None:
         display.table.summarise(report)
     return _finish(report, outputs)
@@ -40,7 +40,11 @@ def run_files(paths: Sequence[str], only: Sequence[str], options: Options, outpu
 def run_formula(
     kind: str, table: dict[str, Any], at: Sequence[str], options: Options, outputs: Outputs
 ) -> int:
-    formula = table["that" if kind == "claim" else "of"]
+    key = "that" if kind == "claim" else "of"
+    formula = _as_typed(table[key])
+    table = {**table, key: formula}
+    if "assume" in table:
+        table["assume"] = list(map(_as_typed, table["assume"]))
     if re.fullmatch(r"--[a-z][a-z-]+", formula):
         raise InputError(f"There is no option {formula}, and the formula is missing. See --help.")
     fixed = _pairs(at, "--at", r"([^=]+)=(?!=)(.*)", 'NAME=FORMULA, such as "alpha=9/4"')
@@ -56,9 +60,17 @@ def domain_table(domains: Sequence[str]) -> dict[str, str]:
     return _pairs(domains, "--for", r"\s*([^\s∈]+)(?:\s+in\b|\s*∈)(.*)", form)
 
 
+def _as_typed(argument: str) -> str:
+    """Under an ASCII locale, π arrives as two stray bytes."""
+    try:
+        return argument.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise InputError(f"The argument {argument!a} is not UTF-8 text. Type it in UTF-8 or ASCII.") from None
+
+
 def _pairs(arguments: Sequence[str], option: str, pattern: str, form: str) -> dict[str, str]:
     table: dict[str, str] = {}
-    for argument in arguments:
+    for argument in map(_as_typed, arguments):
         match = re.fullmatch(pattern, argument, re.DOTALL)
         if match is None:
             raise InputError(f"Cannot read {option} {argument!r}. Write {form}.")

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from decimal import Decimal
@@ -34,6 +35,26 @@ def test_help_imports_neither_sympy_nor_an_engine():
     assert "examples" in done.stdout
     assert "rkhs_verify.cli" in done.stderr
     assert not any(name in done.stderr for name in ("sympy", "flint", "mpmath", "numpy", "engines"))
+
+
+def in_a_shell(arguments, **environment):
+    line = ["sh", "-c", f'"$0" -m rkhs_verify {arguments}', sys.executable]
+    return subprocess.run(line, capture_output=True, text=True, env=os.environ | environment, check=False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs sh and an ASCII locale")
+def test_closed_streams_and_an_ascii_locale_do_no_harm():
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = in_a_shell("eval '2·α' --at α=π --digits 5 <&- 2>&-", **ascii_only)
+    assert (done.returncode, done.stdout[:6]) == (0, "6.2832")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_one_message():
+    done = in_a_shell("eval 1 > /dev/full")
+    assert done.returncode == 2
+    assert "No space left" in done.stderr
+    assert "Traceback" not in done.stderr
 
 
 def test_check_prints_a_table_and_writes_scripts_that_run(command, tmp_path):
