@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -68,7 +69,7 @@ def assert_digits(
 ) -> Accuracy:
     """Raises `AssertionError` unless there are `minimum` correct digits; with `entrywise`, in each entry."""
     __tracebackhide__ = True
-    if not isinstance(minimum, int | float) or not 0 < minimum <= _MOST_DIGITS:
+    if not isinstance(minimum, numbers.Real) or not 0 < float(minimum) <= _MOST_DIGITS:
         raise InputError(
             f"minimum={minimum!r}, but must be above 0 and at most 17. A float64 holds about 16."
         )
@@ -76,7 +77,7 @@ def assert_digits(
     if (accuracy.entry_digits if entrywise else accuracy.digits) >= minimum:
         return accuracy
     given, truth = _real_array(computed, accuracy.truth.shape), accuracy.truth
-    lines = [f"The result has {accuracy}, but needs {minimum:g}{' in each entry' * entrywise}."]
+    lines = [f"The result has {accuracy}, but needs {float(minimum):g}{' in each entry' * entrywise}."]
     with np.printoptions(precision=17, threshold=12):
         lines += [f"computed: {given}", f"true:     {np.asarray(truth)}"]
     if given.ndim == 1 and _digits(given[::-1], truth)[0] > accuracy.digits + 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -89,6 +90,47 @@ class BlackBox:
         points = shape + offset
         points = points + np.maximum(self.low - points.min(axis=0), 0)
         return self.snapped(points - np.maximum(points.max(axis=0) - self.high, 0))
+
+    @property
+    def reach(self) -> float:
+        """The distance from home to the further bound."""
+        return max(self.high - self.home, self.home - self.low)
+
+    def ray(self, distances: Floats, axis: int = 0) -> Floats:
+        """Points at these distances from home, towards the further bound."""
+        inwards = 1 if self.high - self.home == self.reach else -1
+        return self.snapped(self.home + inwards * np.outer(distances, np.eye(self.dim)[axis]))
+
+    def profile(self, distances: Floats, axis: int = 0) -> Floats:
+        """The values between home and the points of a ray."""
+        values: Floats = self(self.ray(np.zeros(1)), self.ray(distances, axis))[0]
+        return values
+
+    @cached_property
+    def length_scales(self) -> list[float]:
+        """The distances at which the values first and last change much, along the first and the last axis."""
+        distances = 2.0 ** np.arange(-32, 32, 0.25)
+        distances = distances[distances <= self.high - self.low]
+        found = []
+        for axis in dict.fromkeys((0, self.dim - 1)) if distances.size > 4 else ():
+            try:
+                values = self.profile(distances, axis)
+            except FaultyCode:  # The small sets show that on fewer points.
+                continue
+            values = values[np.cumprod(np.abs(values) <= self.ceiling) > 0]
+            if values.size < 5:
+                continue
+            change = np.abs(values - values[0])
+            if values[0] and change.any():
+                found.append(float(distances[np.argmax(change > min(change.max(), abs(values[0])) / 2)]))
+            moving = np.flatnonzero(np.abs(values[4:] - values[:-4]) > change.max() / 10)
+            if moving.size and moving[-1] < values.size - 16:
+                found.append(float(distances[moving[-1]]))
+        scales: list[float] = []
+        for scale in found or [min(1.0, self.high - self.low)]:
+            if all(abs(np.log2(scale / other)) > 2.5 for other in scales):
+                scales.append(scale)
+        return scales
 
     def given(self, points: Floats) -> Floats:
         """A new array, as the code receives it."""

@@ -23,9 +23,10 @@ class KernelFailure(AssertionError):
         Z: Floats | None = None,
         show: str = "kernel(X, Z)",
         size: float = 1.0,
+        recipe: str | None = None,
     ) -> None:
         Z = X if Z is None else Z
-        super().__init__(check, detail, X, Z, show, size)
+        super().__init__(check, detail, X, Z, show, size, recipe)
         self.check = check
         """The name of the check that failed."""
         self.detail = detail
@@ -33,7 +34,7 @@ class KernelFailure(AssertionError):
         self.example = "\n".join(
             [
                 "import numpy as np",
-                f"X = {_literal(X)}",
+                recipe or f"X = {_literal(X)}",
                 f"Z = {'X.copy()' if np.array_equal(X, Z) else _literal(Z)}",
                 f"print({show})",
             ]

@@ -16,11 +16,21 @@ _OFFSETS = (1e8, 1.7e9, 1e6, -1e4, 1e3, -30.0, 3e7, -2e9)
 _SPACINGS = [10.0**power for power in sorted(range(-9, 10), key=abs)]
 _SET_SIZE = 6
 _LONG_LIST = 1100
-_SMALL_SHAPE, _LARGEST_SHAPE = 20, 150
+_SMALL_SHAPE, _LARGEST_SHAPE = 20, 400
 # Spacings, as powers of two times a length scale. Lattices fail in narrow ranges near the scale itself.
 _OCTAVES = np.array([-7, -5, -4, -3, -2.5, -2, -1.5, *np.arange(-1, 1.5, 1 / 6), 1.5, 2, 3])
 _DESCENT_CALLS = 240
 _MOST_DIMENSIONS_TO_DESCEND = 6
+
+# Formulas switch branches and divide by zero at distances that people choose.
+_ROUND_DISTANCES = np.unique(
+    [
+        *np.outer(np.arange(1, 17), 1 / np.arange(1, 17)).flat,
+        *(float(f"{digits}e{power}") for digits in range(1, 100) for power in range(-4, 5)),
+        *np.pi / 4 * np.arange(1, 17),
+        *(3600, 86400, 604800),
+    ]
+)
 
 
 def small_sets(code: BlackBox, random: np.random.Generator) -> Iterator[Floats]:
@@ -54,6 +64,11 @@ def _scattered(code: BlackBox, random: np.random.Generator, spacing: float) -> F
     return fitted
 
 
+def ruler(code: BlackBox) -> Floats:
+    """Home, and then points at round distances from it."""
+    return code.ray(np.append(0, _ROUND_DISTANCES[_ROUND_DISTANCES <= code.reach]))
+
+
 def long_list(code: BlackBox, random: np.random.Generator) -> Floats:
     low, high = max(code.low, code.home - 1), min(code.high, code.home + 1)
     return code.snapped(random.uniform(low, high, (_LONG_LIST, code.dim)))
@@ -62,7 +77,7 @@ def long_list(code: BlackBox, random: np.random.Generator) -> Floats:
 def searched_sets(code: BlackBox, random: np.random.Generator) -> Iterator[Floats]:
     """The shapes and descents that refute formulas, at the scales on which this code's values change."""
     try:
-        scales = _length_scales(code)
+        scales = code.length_scales
         shapes = configurations.shapes(code.dim, max(_LARGEST_SHAPE, code.dim + 2))
         yield from _swept(code, random, [shape for shape in shapes if len(shape) <= _SMALL_SHAPE], scales)
         # A descent's matrices grow with the square of the dimension.
@@ -88,28 +103,3 @@ def _swept(
             for turn, spacing in enumerate(np.unique(np.minimum(scale * 2**octaves, widest))[::-1]):
                 shift = turn % 2 * random.normal(0, 2 * scale, code.dim)
                 yield code.placed(spacing * shape, code.home + shift)
-
-
-def _length_scales(code: BlackBox) -> list[float]:
-    """The distances at which the values first and last change much, along the first and the last axis."""
-    distances = 2.0 ** np.arange(-32, 32, 0.25)
-    distances = distances[distances <= code.high - code.low]
-    start = code.placed(np.zeros((1, code.dim)), code.home)
-    inwards = 1 if code.high - code.home >= code.home - code.low else -1
-    found = []
-    for axis in dict.fromkeys((0, code.dim - 1)) if distances.size > 4 else ():
-        values = code(start, code.snapped(start + inwards * np.outer(distances, np.eye(code.dim)[axis])))[0]
-        values = values[np.cumprod(np.abs(values) <= code.ceiling) > 0]
-        if values.size < 5:
-            continue
-        change = np.abs(values - values[0])
-        if values[0] and change.any():
-            found.append(float(distances[np.argmax(change > min(change.max(), abs(values[0])) / 2)]))
-        moving = np.flatnonzero(np.abs(values[4:] - values[:-4]) > change.max() / 10)
-        if moving.size and moving[-1] < values.size - 16:
-            found.append(float(distances[moving[-1]]))
-    scales: list[float] = []
-    for scale in found or [min(1.0, code.high - code.low)]:
-        if all(abs(np.log2(scale / other)) > 2.5 for other in scales):
-            scales.append(scale)
-    return scales

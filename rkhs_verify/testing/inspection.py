@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -15,6 +15,7 @@ from rkhs_verify.testing.rounding import Allowance
 
 _ALL_PAIRS_UP_TO = 3
 _SAMPLED_PAIRS = 4
+_SUSPECTS = 3
 _NOISY = (
     "The values also jump when the points move by a rounding error, and near zero they do not. "
     "That is a sign of cancellation, as in |x|² + |y|² − 2x·y: subtract the points first."
@@ -62,16 +63,23 @@ class Inspector:
     def _repeatable(self, points: Floats, gram: Floats) -> None:
         error = np.abs(self.code(points, points) - gram).max()
         if not error <= (allowed := self.allowance.plain(gram)):
-            detail = f"Two equal calls give values that differ by {error:.3g}. {self._allowed(allowed)}"
+            detail = (
+                f"Two equal calls give values that differ by {error:.3g}. {self.allowance.stated(allowed)}"
+            )
             show = "kernel(X, Z) - kernel(X, Z)"
             raise FaultyCode("repeatable", detail, self.code.given(points), None, show)
 
     def _batches(self, points: Floats, gram: Floats) -> None:
         count = len(points)
-        if count > 1:
-            for rows, columns in ((slice(1, None), slice(None)), (slice(None), slice(1))):
-                self._pairs(points[rows], points[columns], self.code(points[rows], points[columns]), 1)
-        self._pairs(points, points, gram, count**2 if count <= _ALL_PAIRS_UP_TO else _SAMPLED_PAIRS)
+        every = np.arange(count)
+        # Code may take two batches of one length for the same batch.
+        parts = ((every[1:], every), (every, every[:1]), (every, np.roll(every, 1))) if count > 1 else ()
+        for rows, columns in parts:
+            values = self.code(points[rows], points[columns])
+            worst = divmod(int(np.abs(values - gram[np.ix_(rows, columns)]).argmax()), len(columns))
+            self._pairs(points[rows], points[columns], values, [worst])
+        sampled = count**2 if count <= _ALL_PAIRS_UP_TO else _SAMPLED_PAIRS
+        self._pairs(points, points, gram, _spread_entries(gram, sampled))
 
     def long_batches(self, many: Floats, few: Floats) -> None:
         """Code that works in blocks can go wrong only past its block size."""
@@ -79,11 +87,26 @@ class Inspector:
         for X, Z in ((many, few), (few, many)):
             values = self.code(X, Z)
             if np.isfinite(values).all() or len(self.finite_gram(some)[0]) == len(some):
-                self._pairs(X, Z, values, 24)
+                self._pairs(X, Z, values, _spread_entries(values, 24))
 
-    def _pairs(self, X: Floats, Z: Floats, values: Floats, count: int) -> None:
+    def suspect_pairs(self, ruler: Floats) -> Iterator[Floats]:
+        """The first point, with each of the few others at which the value looks worst."""
+        try:
+            values = self.code(ruler[:1], ruler)[0]
+        except FaultyCode:
+            yield ruler
+            return
+        suspects = np.flatnonzero(~np.isfinite(values))[:_SUSPECTS].tolist()
+        if self.reference is not None and not suspects:
+            with suppress(Undefined, Undecided):
+                truth = self.reference(ruler[:1], ruler)[0]
+                errors = np.abs(values - truth) / np.maximum(np.abs(truth), self.allowance.size(truth[:1]))
+                suspects = np.argsort(-errors)[:_SUSPECTS].tolist()
+        yield from (ruler[[0, index]] for index in suspects)
+
+    def _pairs(self, X: Floats, Z: Floats, values: Floats, entries: Iterable[tuple[int, int]]) -> None:
         self._finite(X, Z, values)
-        for i, j in _spread_entries(values, count):
+        for i, j in entries:
             x, z = X[i : i + 1], Z[j : j + 1]
             single = self.code(x, z)
             self._finite(x, z, single)
@@ -95,7 +118,7 @@ class Inspector:
                 detail = (
                     f"kernel(X, Z)[{i}, {j}] is {values[i, j]!s}, but the same pair alone gives "
                     f"{single[0, 0]!s}. A value must not depend on the rest of the batch. "
-                ) + self._allowed(allowed)
+                ) + self.allowance.stated(allowed)
                 show = f"kernel(X, Z)[{i}, {j}], kernel(X[[{i}]], Z[[{j}]])"
                 size = error / self.allowance.size(values)
                 raise FaultyCode("batch", detail, self.code.given(X), self.code.given(Z), show, size)
@@ -116,7 +139,7 @@ class Inspector:
         if allowed := self.allowance.exceeded_by_reference(errors[i, j], points, truth, self.reference):
             detail = (
                 f"kernel(X, Z)[{i}, {j}] is {gram[i, j]!s}, but the reference {self.reference} is "
-                f"{truth[i, j]!s} on the exact values of these floats. {self._allowed(allowed)}"
+                f"{truth[i, j]!s} on the exact values of these floats. {self.allowance.stated(allowed)}"
             )
             show, size = f"kernel(X, Z)[{i}, {j}]", errors[i, j] / self.allowance.size(truth)
             raise FaultyCode("reference", detail, self.code.given(points), None, show, size)
@@ -151,14 +174,12 @@ class Inspector:
         detail += f" That takes an error of {error:.3g} or more in a value."
         if allowed := self.allowance.exceeded(error, points, gram):
             raise InvalidKernel(
-                check, f"{detail} {self._allowed(allowed)} {BOUNDS_HINT}", given, None, show, size
+                check, f"{detail} {self.allowance.stated(allowed)} {BOUNDS_HINT}", given, None, show, size
             )
         if allowed := self.allowance.exceeded_at_home(error, points, gram):
-            raise FaultyCode(check, f"{detail} {self._allowed(allowed)} {_NOISY}", given, None, show, size)
-
-    def _allowed(self, allowed: float) -> str:
-        settings = f"{self.code.precision.dtype}, tolerance={self.allowance.tolerance:.2g}"
-        return f"The rounding allowance here is {allowed:.2g} ({settings})."
+            raise FaultyCode(
+                check, f"{detail} {self.allowance.stated(allowed)} {_NOISY}", given, None, show, size
+            )
 
 
 def _spread_entries(values: Floats, count: int) -> Iterator[tuple[int, int]]:

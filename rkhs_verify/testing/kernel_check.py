@@ -16,6 +16,7 @@ from rkhs_verify.testing import inputs
 from rkhs_verify.testing.black_box import BlackBox, checked_call
 from rkhs_verify.testing.findings import Floats, KernelFailure
 from rkhs_verify.testing.inspection import Inspector
+from rkhs_verify.testing.lattices import lattice_failure
 from rkhs_verify.testing.reference import Reference
 from rkhs_verify.testing.rounding import Allowance
 from rkhs_verify.testing.shrinking import failure_on, shrunk
@@ -78,7 +79,7 @@ def _first_failure(inspector: Inspector, seed: int, spent: Callable[[], float]) 
                 if other is not None and other.check != failure.check:
                     return shrunk(other, points, inspector.everything, inspector.code, lambda: True)
             return failure
-    return None
+    return lattice_failure(inspector.code, inspector.allowance, lambda: spent() < _SEARCH)
 
 
 def _trials(
@@ -89,6 +90,9 @@ def _trials(
         if count >= inputs.ESSENTIAL_SETS and spent() > _SMALL_SETS:
             break
         yield points, inspector.everything
+    if spent() < _SEARCH:
+        for points in inspector.suspect_pairs(inputs.ruler(code)):
+            yield points, inspector.everything
     many = inputs.long_list(code, random)
     yield many, partial(inspector.long_batches, few=many[:2])
     for points in inputs.searched_sets(code, random):

@@ -75,6 +75,10 @@ class Allowance:
 
         return self._exceeded(error, truth, changes())
 
+    def stated(self, allowed: float) -> str:
+        settings = f"{self.code.precision.dtype}, tolerance={self.tolerance:.2g}"
+        return f"The rounding allowance here is {allowed:.2g} ({settings})."
+
     def _exceeded(self, error: float, values: Floats, changes: Iterator[Floats]) -> float | None:
         allowed = plain = self.plain(values)
         if error <= allowed:
@@ -106,19 +110,18 @@ class Allowance:
                 yield self.code(moved, moved) - gram
 
     def _steps(self, points: Floats) -> Iterator[Floats]:
-        """A root or an arccosine at the end of its range moves in steps of √ε, which small nudges miss.
+        """A root at the end of its range, or a high power, moves in steps that small nudges miss.
 
-        Second differences show such steps, and hardly respond to a smooth function.
+        Fourth differences show such steps, and hardly respond to a smooth function.
         """
         gram, root = self.code(points, points), np.sqrt(self.epsilon)
-        largest = root * self.size(gram)
-        for factor in (0.25, 1, 4):
-            nudged = self._nudged(points, factor * root * max(1.0, np.abs(points).max()), 4)
-            for forth, back in zip(nudged, nudged, strict=True):
+        largest, unit = root * self.size(gram), root * max(1.0, np.abs(points).max())
+        for step in (unit / 4, unit, 4 * unit, np.sqrt(root) * min(self.code.length_scales) / 8):
+            near, far = (self._nudged(points, each, 4) for each in (step / 2, step))
+            for four in zip(near, near, far, far, strict=True):
                 with suppress(FaultyCode):
-                    yield np.clip(
-                        self.code(forth, forth) + self.code(back, back) - 2 * gram, -largest, largest
-                    )
+                    a, b, c, d = (self.code(moved, moved) for moved in four)
+                    yield np.clip((c + d - 4 * (a + b) + 6 * gram) / 3, -largest, largest)
 
     def _jumps(self, reference: Callable[[Floats, Floats], Floats]) -> bool:
         point = np.full((1, self.code.dim), self.code.home)
@@ -129,7 +132,7 @@ class Allowance:
     @cached_property
     def _stationary(self) -> bool:
         code = self.code
-        for spacing in (1e-2, 1.0, 1e2):
+        for spacing in np.outer(code.length_scales, (1e-2, 1, 10)).flat:
             shape = spacing * (code.probe() - code.home)
             if np.ptp(shape) > code.high - code.low:
                 continue

@@ -10,7 +10,7 @@ from rkhs_verify.testing.black_box import BlackBox
 from rkhs_verify.testing.findings import Floats, KernelFailure
 
 _MAX_ATTEMPTS = 300
-_MOST_TO_TIDY = 100
+_FEW, _MOST_TO_TIDY = 20, 100
 # A smaller example may be this much fainter than the clearest one so far.
 _FADING = 0.02
 
@@ -59,23 +59,46 @@ def _cost(points: Floats, code: BlackBox) -> tuple[int, int, float, int]:
 
 
 def _simpler(points: Floats, home: float) -> Iterator[Floats]:
+    # Dropping points one by one from a large set can use up all the attempts.
+    if len(points) > _FEW:
+        yield from _all_moved(points, home)
+    yield from _fewer(points)
+    if len(points) <= _FEW:
+        yield from _all_moved(points, home)
+    if len(points) <= _MOST_TO_TIDY:
+        yield from _one_moved(points)
+
+
+def _fewer(points: Floats) -> Iterator[Floats]:
     count = len(points)
     for length in sorted({count - 1, count - 2, *(count >> k for k in range(1, 12))}, reverse=True):
         if 0 < length < count:
             starts = range(0, count - length + 1, length) if count <= _MOST_TO_TIDY else [0]
             for start in (*starts, count - length):
                 yield np.delete(points, slice(start, start + length), axis=0)
-    if count > _MOST_TO_TIDY:
-        return
+
+
+def _all_moved(points: Floats, home: float) -> Iterator[Floats]:
     for origin in (points.min(axis=0), *points[:4]):
         yield points - origin + home
     yield np.abs(points)
-    extent = float(np.ptp(points, axis=0).max()) or float(np.abs(points).max()) or 1.0
-    places = [int(-np.floor(np.log10(extent))) + extra for extra in (-1, 0, 1, 2, 3, 5, 8)]
-    yield (points - points[0]) / extent + points[0]
-    yield from (np.round(points, place) for place in places)
+    yield (points - points[0]) / _extent(points) + points[0]
+    yield from (np.round(points, place) for place in _places(points))
+
+
+def _one_moved(points: Floats) -> Iterator[Floats]:
+    places = _places(points)
     for index in np.ndindex(points.shape):
         for value in dict.fromkeys([0.0, 1.0, *(round(float(points[index]), place) for place in places)]):
             changed = points.copy()
             changed[index] = value
             yield changed
+
+
+def _extent(points: Floats) -> float:
+    return float(np.ptp(points, axis=0).max()) or float(np.abs(points).max()) or 1.0
+
+
+def _places(points: Floats) -> list[int]:
+    """Decimal places to round to, the coarsest first."""
+    return [int(-np.floor(np.log10(_extent(points)))) + extra for extra in (-1, 0, 1, 2, 3, 5, 8)]

@@ -41,6 +41,11 @@ def skips_a_block(X, Z):
     return gram
 
 
+def mirrors_square_results(X, Z):
+    gram = gaussian(X, Z)
+    return np.triu(gram) + np.triu(gram, 1).T if len(X) == len(Z) else gram
+
+
 def refuses_far_points(X, Z):
     if np.abs(X).max() > 1e6:
         raise ValueError("out of range")
@@ -81,6 +86,15 @@ def test_an_indefinite_kernel_is_called_invalid(name):
     assert rerun(failure, kernel)[0].min() < -1e-8
 
 
+def test_a_shallow_dip_shows_on_a_lattice_with_a_short_example():
+    wendland_for_the_line = radial(lambda r: np.maximum(1 - r, 0) ** 3 * (3 * r + 1))
+    failure = failure_of(wendland_for_the_line, dim=2, seconds=60)
+    assert (type(failure), failure.check) == (InvalidKernel, "definiteness")
+    assert len(failure.example) < 400 < len(failure.X)
+    assert rerun(failure, wendland_for_the_line)[0].min() < -1e-6
+    assert pickle.loads(pickle.dumps(failure)).example == failure.example
+
+
 FAULTY = {
     "nan-on-the-diagonal": (matern_25, "finite"),
     "pole": (radial(lambda r: 1 / r), "finite"),
@@ -97,6 +111,12 @@ FAULTY = {
     "mutates": (scales_in_place, "mutation"),
     "raises": (refuses_far_points, "exception"),
     "cancellation": (expanded_gaussian, "definiteness"),
+    "cancellation-at-a-small-scale": (lambda X, Z: expanded_gaussian(1e3 * X, 1e3 * Z), "definiteness"),
+    "mirrors-square-results": (mirrors_square_results, "batch"),
+    "raised-cosine": (
+        radial(lambda r: np.sinc(r) * np.cos(0.4 * np.pi * r) / (1 - (0.8 * r) ** 2)),
+        "finite",
+    ),
 }
 
 
@@ -156,6 +176,12 @@ def test_a_definite_formula_with_a_wrong_coefficient_needs_the_reference(name):
     check_kernel(radial(profile), seconds=0.3)
     failure = failure_of(radial(profile), reference=reference)
     assert (type(failure), failure.check, len(failure.X)) == (FaultyCode, "reference", 2)
+
+
+def test_a_gap_between_two_branches_is_found_against_a_reference():
+    gapped = radial(lambda r: np.exp(-r) * (r < 2.5) + np.exp(-r) * (r > 2.5))
+    failure = failure_of(gapped, reference=rv.Matern("1/2", 1), bounds=(0, 10))
+    assert (failure.check, np.ptp(failure.X)) == ("reference", 2.5)
 
 
 def test_the_reference_decides_who_is_to_blame():

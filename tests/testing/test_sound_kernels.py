@@ -37,6 +37,7 @@ SOUND = {
     "periodic": (gp.ExpSineSquared(), {}),
     "fast-periodic": (gp.ExpSineSquared(0.2, 0.007), {}),
     "composite": (gp.ConstantKernel(1e6) * gp.RationalQuadratic() + gp.WhiteKernel() + 3, {"dim": 2}),
+    "high-power": (gp.RationalQuadratic(alpha=1e7), {}),
     "cubic": (gp.DotProduct() ** 3, {"dim": 2, "reference": rv.Polynomial(3, 1, dim=2)}),
     "overflowing": (lambda X, Z: np.exp(X @ Z.T), {"reference": rv.Kernel("lambda x, y: exp(x*y)")}),
     "overflow-times-zero": (lambda X, Z: np.exp(X @ Z.T) * gaussian(X, Z), {"dim": 2}),
