@@ -54,6 +54,19 @@ def test_an_assumption_that_nothing_meets_proves_nothing():
     assert "assum" in result.reason
 
 
+@pytest.mark.parametrize(
+    ("statement", "assumption", "domains"),
+    [
+        ("g(0) != 0", "norm(g, L2) > 0", {"g": "members(Sinc(2))"}),
+        ("u == v", "u == v or u == 2*v", {"u": "vectors(3)", "v": "vectors(3)"}),
+    ],
+)
+def test_the_search_tries_members_with_a_zero_and_multiples(statement, assumption, domains):
+    result = rv.prove(statement, domains, assume=assumption)
+    assert result.verdict == "refuted"
+    assert rv.prove(f"({assumption}) and not ({statement})", at=result.witness).verdict == "proved"
+
+
 def test_a_narrow_assumption_is_met():
     assert rv.prove("t > 1/4", {"t": "[0, 1]"}, assume="abs(t - 0.3217) < 1e-9").verdict == "proved"
 

@@ -143,7 +143,9 @@ class Rewriter:
         if op == "rank":
             return self.invariants.rank(args[0])
         if op == "det":
-            return self.invariants.determinant(args[0])
+            # Scalar algebra expands a determinant of members' values, which no engine could take over.
+            written = args[0].op == "stack" and not is_plain(term)
+            return None if written else self.invariants.determinant(args[0])
         if op in ("member_value", "member_inner"):
             self.member_terms[term] = None
             return self.atom(term if op == "member_inner" else (args[0], *map(self.algebra.normal, args[2:])))

@@ -164,7 +164,7 @@ def _member(rows: Raw, domain: Members, expr: Expr) -> Expr | None:
     inside = [
         logic.conjunction(logic.le(kernel.low, x), logic.le(x, kernel.high)) for row in rows for x in row[1:]
     ]
-    if not rows or not judge(logic.conjunction(*inside)):
+    if {len(row) for row in rows} != {1 + kernel.dim} or not judge(logic.conjunction(*inside)):
         return None
     while expr._kind == "name" and expr._parts:
         expr = expr._parts[0]

@@ -13,8 +13,10 @@ import hypothesis
 from hypothesis import configuration
 from hypothesis import strategies as st
 
+from rkhs_verify.expressions import logic, scalars, scope
+from rkhs_verify.expressions.algebra import Algebra
 from rkhs_verify.expressions.domains import Arrays, Domain, Interval, Points
-from rkhs_verify.expressions.terms import num
+from rkhs_verify.expressions.terms import ZERO, Term, num
 from rkhs_verify.prover.search.candidates import as_array, as_member, interval_values, placed, sizes_of
 from rkhs_verify.prover.search.cases import Chooser, Raw
 from rkhs_verify.spaces.members import Members
@@ -22,6 +24,7 @@ from rkhs_verify.spaces.members import Members
 _CASES = 200
 _NUMBERS_A_CASE = 13
 _MOST_EXTRA_POINTS = 6
+_FACTORS = tuple(map(Fraction, ("1", "-1", "2", "1/2")))
 # Hypothesis mixes in constants from whatever modules are loaded. None is this large, so runs repeat.
 _OFFSET = 10**41
 _RANGE = 2**24
@@ -63,6 +66,9 @@ class _Tape:
     def __init__(self, numbers: list[int]) -> None:
         salt = hash(tuple(numbers))
         self._numbers = (hash((number, salt, place)) for place, number in enumerate(itertools.cycle(numbers)))
+        self._alike: dict[object, Raw] = {}
+        self._places: list[Term] = []
+        self._pinned: list[Term] = []
 
     def below(self, count: int) -> int:
         return next(self._numbers) % count
@@ -80,16 +86,44 @@ class _Tape:
         if isinstance(domain, int):
             return self.below(domain)
         if isinstance(domain, Interval):
-            return self._in_interval(domain, earlier)
+            self._places.append(number := self._in_interval(domain, earlier))
+            return number
         if isinstance(domain, Points):
-            return self._points(domain)
-        if isinstance(domain, Arrays):
-            return self._array(sizes_of(domain))
-        assert isinstance(domain, Members)
-        rows = [[self.number() for _ in range(1 + domain.kernel.dim)] for _ in range(1 + self.below(3))]
-        return as_member(rows, domain)
+            points = self._points(domain)
+            self._places += points[:1] if domain.dim == 1 else ()
+            return points
+        assert isinstance(domain, Arrays | Members)
+        kind = domain.shape if isinstance(domain, Arrays) else domain.kernel.formula
+        if kind in self._alike and not self.below(4):
+            # Claims tend to fail, and assumptions to hold, where one value is a multiple of another.
+            factor, other = _FACTORS[self.below(len(_FACTORS))], self._alike[kind]
+            if isinstance(domain, Arrays):
+                return _times(factor, other)
+            return tuple((factor * weight, *point) for weight, *point in other)
+        self._alike[kind] = (
+            self._array(sizes_of(domain)) if isinstance(domain, Arrays) else self._member(domain)
+        )
+        return self._alike[kind]
+
+    def _member(self, domain: Members) -> Raw:
+        """A few sections. Some have one more, which makes the value at a simple place 0 or ±1."""
+        kernel, pinned = domain.kernel, not self.below(3)
+        rows = [[self.number() for _ in range(1 + kernel.dim)] for _ in range(1 + self.below(3))]
+        member = as_member([[1, 1 + self.below(3)]] if pinned else rows, domain)
+        place = (ZERO, *self._places)[self.below(1 + len(self._places))]
+        inside = logic.conjunction(logic.le(kernel.low, place), logic.le(place, kernel.high))
+        if not pinned or kernel.dim > 1 or not scope.holds(inside):
+            return member
+        diagonal = kernel.call(place, place)
+        if scope.oracle().signs(diagonal) != {1}:
+            return member
+        value = scalars.add(*[weight * kernel.call(place, point) for weight, point in member])
+        self._pinned.append(place)
+        return (*member, (Algebra().simplify(((0, 0, 1, -1)[self.below(4)] - value) / diagonal), place))
 
     def _in_interval(self, domain: Interval, earlier: Mapping[str, Raw]) -> Raw:
+        if self._pinned and self.below(2):
+            return self._pinned[-1]
         style = self.below(8)
         if style == 0:
             values = interval_values(domain, earlier)
@@ -118,13 +152,19 @@ class _Tape:
         numbers, style = self.numbers(), self.below(4)
         if len(shape) == 1 or style == 0 or not all(shape):
             return as_array(numbers, shape)
-        # Products have a low rank, and for a square one they may be symmetric and PSD.
+        # Products have a low rank, and for a square one they may be symmetric, or PSD.
         inner = 1 + self.below(max(shape))
         left, right = ([[next(numbers) for _ in range(inner)] for _ in range(size)] for size in shape)
-        right = left if style > 1 and shape[0] == shape[1] else right
+        if style > 1 and shape[0] == shape[1]:
+            signs = [-1 if style == 3 and self.below(2) else 1 for _ in range(inner)]
+            right = [[sign * x for sign, x in zip(signs, row, strict=True)] for row in left]
         return as_array(
             (sum((a * b for a, b in zip(u, v, strict=True)), Fraction(0)) for u in left for v in right), shape
         )
+
+
+def _times(factor: Fraction, array: Raw) -> Raw:
+    return factor * array if isinstance(array, Term) else tuple(_times(factor, item) for item in array)
 
 
 def drawn_cases(seed: int) -> Iterator[Chooser]:

@@ -37,14 +37,20 @@ def _simpler_cases(raw: dict[str, Raw]) -> Iterator[dict[str, Raw]]:
             for index in reversed(range(len(value))):
                 yield raw | {name: value[:index] + value[index + 1 :]}
                 # Lists that go with the points must lose the same element.
-                yield {key: _without(each, index, len(value)) for key, each in raw.items()}
+                shorter = {key: _without(each, index, len(value)) for key, each in raw.items()}
+                yield shorter
+                yield {key: _without_column(each, index, len(value)) for key, each in shorter.items()}
     for name, value in raw.items():
         for simpler in _simpler(value):
             yield raw | {name: simpler}
     numbers = dict.fromkeys(number for value in raw.values() for number in _numbers(value))
     for number in numbers:
         for simpler in _simpler_numbers(number):
-            yield {key: _replaced(each, number, simpler) for key, each in raw.items()}
+            yield {key: _replaced(each, {number: simpler}) for key, each in raw.items()}
+        if number.rational is not None and number.rational.denominator > 2:
+            # A number and its multiples may have to change together.
+            together = {factor * number: num(factor) for factor in (1, -1, 2, -2)}
+            yield {key: _replaced(each, together) for key, each in raw.items()}
 
 
 def _without(value: Raw, index: int, length: int) -> Raw:
@@ -53,16 +59,20 @@ def _without(value: Raw, index: int, length: int) -> Raw:
     return tuple(item for place, item in enumerate(value) if place != index)
 
 
+def _without_column(value: Raw, index: int, length: int) -> Raw:
+    return tuple(_without(row, index, length) for row in value) if isinstance(value, tuple) else value
+
+
 def _numbers(value: Raw) -> list[Term]:
     if isinstance(value, tuple):
         return [number for item in value for number in _numbers(item)]
     return [value] if isinstance(value, Term) else []
 
 
-def _replaced(value: Raw, old: Term, new: Term) -> Raw:
+def _replaced(value: Raw, new: dict[Term, Term]) -> Raw:
     if isinstance(value, tuple):
-        return tuple(_replaced(item, old, new) for item in value)
-    return new if value is old else value
+        return tuple(_replaced(item, new) for item in value)
+    return new.get(value, value)
 
 
 def _simpler(value: Raw) -> Iterator[Raw]:
