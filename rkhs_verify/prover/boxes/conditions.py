@@ -111,7 +111,9 @@ def branches(statement: Term) -> list[tuple[Condition, ...]]:
         return [] if attempt(lambda: decisions.decide(statement)) is False else [()]
     condition = condition_of(statement)
     if condition is not None:
-        return [(condition,)]
+        is_product = condition.signs == NONZERO and condition.term.op == "mul"
+        factors = condition.term.args if is_product else (condition.term,)
+        return [tuple(Condition(factor, condition.signs) for factor in factors)]
     if statement.op == "or":
         return [branch for part in statement.args for branch in branches(part)]
     if statement.op in ("and", "guard"):

@@ -48,6 +48,7 @@ _ROUNDS = (
     _Round(6, 200, 150, 12_000),
 )
 _MOST_INFINITE_SIDES = 3
+_CHEAP_BOXES = 100
 
 
 def climb(goal: Goal, depth: int, effort: Effort) -> Steps | None:
@@ -119,6 +120,9 @@ def _by_boxes(goal: Goal, depth: int, effort: Effort) -> Steps | None:
     if subdivision is None:
         return None
     boxes = effort.needed_boxes if goal in effort.needed else effort.boxes
+    # On one bounded interval a box costs far less than a nested argument.
+    if goal in effort.needed and len(goal.spans) == 1 and subdivision.whole[0].bounded and not goal.heavy:
+        boxes = max(boxes, _CHEAP_BOXES)
     # Boxes seldom close a side that is still infinite by now.
     if subdivision.examined > 1000 and not all(
         side.bounded for box in subdivision.pending for side in box.sides

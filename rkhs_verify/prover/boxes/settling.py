@@ -24,7 +24,7 @@ from rkhs_verify.prover.boxes.forms import attempt
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Spread, Steps
 from rkhs_verify.prover.boxes.singularities import equation_text, zero_places
 from rkhs_verify.prover.boxes.slopes import Slope, compared_places, written_out
-from rkhs_verify.prover.boxes.statements import Reduction, by_cases
+from rkhs_verify.prover.boxes.statements import Reduction, by_cases, unguarded
 from rkhs_verify.prover.boxes.witnesses import Refuted, Witnesses, bounds_of
 from rkhs_verify.prover.region import Region, Span
 
@@ -136,7 +136,9 @@ def _without_quotients(statement: Term) -> Term:
     )
 
 
-def _requirement_text(statement: Term) -> str:
+def _requirement_text(part: Term, statement: Term) -> str:
+    if statement.op == "or" and part.op != "guard":
+        return f"{brief(part)} has admissible arguments"
     condition = condition_of(statement) if statement.op == "not" else None
     return brief(statement) if condition is None else str(condition)
 
@@ -205,17 +207,18 @@ class _Proof:
             steps = attempt(lambda: self._by_monotonicity(statement, region), seconds_left() * 3 / 4)
         steps = steps or self._on_cells(statement, region)
         checked = [
-            needed.statement for needed in needs if needed.statement is not None and needed.statement.free
+            _requirement_text(needed.part, needed.statement)
+            for needed in needs
+            if needed.statement is not None and needed.statement.free
         ]
         if steps is None or not checked:
             return steps
-        listed = ", ".join(map(_requirement_text, checked[:4])) + (", ..." if len(checked) > 4 else "")
+        listed = ", ".join(checked[:4]) + (", ..." if len(checked) > 4 else "")
         return [f"It is defined throughout, since {listed} wherever that is needed.", *steps]
 
     def _by_monotonicity(self, statement: Term, region: Region) -> Steps | None:
         """F(a) ≤ F(b), from the order of a and b and the sign of F′ on an interval that holds both."""
-        while statement.op == "guard":
-            statement = statement.args[1]
+        statement = unguarded(statement)
         places = next(compared_places(statement), None)
         if places is None or not (cells := cells_of(region)):
             return None

@@ -88,6 +88,8 @@ FAMILIES = [
         "1 - erf(a*t) < exp(-t^2) | t in [1, oo); a in [-1, 1]",
     ),
     ("abs(erf(x) - erf(y)) <= 8/7*abs(x - y)", "abs(erf(x) - erf(y)) <= abs(x - y)"),
+    ("1/(a*b)^2 + 1/a^2 > 0 | a <= b; a*b != 0", "1/b <= 1/a | a <= b; a*b != 0"),
+    tuple(f"gamma(t + 1) >= {c}*sqrt(2*pi*t)*(t/exp(1))^t | t in [1, 10]" for c in (1, 1.01)),
     ("pi*t^2 + exp(1) > 3*t^2 + 2", "pi*t^2 + exp(1) > 22/7*t^2 + 2", "pi*t^2 > 3*t^2"),
     (f"psd({PAIR}) | t in [1, oo)", f"pd({PAIR}) | t in [1, oo)", f"psd({PAIR}) | t in [1 - 10^-40, 2]"),
     (f"{PAIR} @ pinv({PAIR}) @ {PAIR} == {PAIR}", f"{PAIR} @ pinv({PAIR}) == identity(2)"),

@@ -86,8 +86,16 @@ def _acos(x: arb, count: int) -> list[arb]:
 
 
 def _gamma(x: arb, count: int) -> list[arb]:
-    require(x > 0 or not x.contains_integer())
-    return _by_flint("gamma", x, count)
+    if not x > 0:
+        require(not x.contains_integer())
+        return _by_flint("gamma", x, count)
+    # Each derivative of log Γ is monotone, and so is Γ where the first of them is not 0.
+    ends = x.lower(), x.upper()
+    logs = list(map(arb.union, *(_by_flint("lgamma", end, count + 1) for end in ends)))
+    terms = [x.gamma() if logs[1].contains(0) else ends[0].gamma().union(ends[1].gamma())]
+    for k in range(1, count):
+        terms.append(sum((j * logs[j] * terms[k - j] for j in range(1, k + 1)), arb(0)) / k)
+    return terms
 
 
 def _sine_over(x: arb, count: int) -> list[arb]:
