@@ -7,13 +7,14 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rkhs_verify.expressions import arrays, binding, branches, logic, operators, scalars, scope
-from rkhs_verify.expressions.descriptions import Expr, constant, nodes
+from rkhs_verify.expressions import arrays, branches, operators, scalars, scope
+from rkhs_verify.expressions.descriptions import Expr, nodes
 from rkhs_verify.expressions.errors import InputError, InvalidValue, LimitError, Undecided, Undefined
 from rkhs_verify.expressions.functions import Function
 from rkhs_verify.expressions.indexed_sums import indexed_sum
 from rkhs_verify.expressions.limits import MAX_ELEMENTS, MAX_NESTING, OutOfTime, check_length, checkpoint
-from rkhs_verify.expressions.terms import ABSENT, TRUE, Term, fresh, num
+from rkhs_verify.expressions.quotients import Quotient
+from rkhs_verify.expressions.terms import TRUE, Term, num
 from rkhs_verify.expressions.values import (
     Described,
     Value,
@@ -42,20 +43,22 @@ def unbound_names(roots: Iterable[Expr], bound: Collection[str]) -> list[str]:
 
 
 @dataclass
-class _Frame:
+class Frame:
     """The values of local names."""
 
     values: Mapping[str, Value] = field(default_factory=dict)
+    arguments: tuple[tuple[str, ...], ...] = ()
+    """The parameters of each enclosing function, outermost first."""
     memo: Memo = field(default_factory=dict)
 
-    def extended(self, values: Mapping[str, Value]) -> _Frame:
-        return _Frame({**self.values, **values})
+    def extended(self, values: Mapping[str, Value], *, call: bool = False) -> Frame:
+        return Frame({**self.values, **values}, (*self.arguments, tuple(values)) if call else self.arguments)
 
 
 class Closure(Function):
     """A user's lambda."""
 
-    def __init__(self, lowering: Lowering, node: Expr, frame: _Frame) -> None:
+    def __init__(self, lowering: Lowering, node: Expr, frame: Frame) -> None:
         self.lowering, self.node, self.frame = lowering, node, frame
         self.parameters: tuple[str, ...] = node._data
         self.dim = len(self.parameters) if len(self.parameters) > 1 else None
@@ -66,7 +69,7 @@ class Closure(Function):
         if len(arguments) + len(keywords) != len(names) or set(given) != set(names):
             shown = ", ".join(name.partition("#")[0] for name in names)
             raise InputError(f"A function of ({shown}) got {len(arguments)} argument(s). Pass one for each.")
-        return self.lowering.call_body(self.node._parts[0], self.frame.extended(given))
+        return self.lowering.call_body(self.node._parts[0], self.frame.extended(given, call=True))
 
     def at(self, point: Term) -> Term:
         spread = len(self.parameters) > 1 and point.shape == (len(self.parameters),)
@@ -84,7 +87,7 @@ class Lowering:
         self.varying = frozenset(varying)
         # What does not depend on the varying names can be shared with the next assignment.
         self.constants: Memo = {} if constants is None else constants
-        self.top = _Frame()
+        self.top = Frame()
         self.depth = 0
         self.elements = 0
 
@@ -94,7 +97,7 @@ class Lowering:
         except RecursionError:
             raise LimitError("The formula is nested past the limit. Use fewer steps.") from None
 
-    def lower(self, node: Expr, frame: _Frame) -> Value:
+    def lower(self, node: Expr, frame: Frame) -> Value:
         if node._kind == "constant":
             return node._data
         if node._kind == "local":
@@ -118,7 +121,7 @@ class Lowering:
             scope.record(*records)
         return value
 
-    def call_body(self, body: Expr, frame: _Frame) -> Value:
+    def call_body(self, body: Expr, frame: Frame) -> Value:
         if self.depth > MAX_NESTING:
             raise LimitError(f"Calls are nested past the limit of {MAX_NESTING}. Avoid recursion.")
         self.depth += 1
@@ -127,7 +130,7 @@ class Lowering:
         finally:
             self.depth -= 1
 
-    def _all(self, parts: Sequence[Expr], frame: _Frame) -> list[Value]:
+    def lower_all(self, parts: Sequence[Expr], frame: Frame) -> list[Value]:
         """The parts' values, with starred lists spread out. Bad input in any part is found first."""
         values: list[Value] = []
         failure: Exception | None = None
@@ -145,13 +148,13 @@ class Lowering:
             raise failure
         return values
 
-    def _name(self, node: Expr, frame: _Frame) -> Value:
+    def _name(self, node: Expr, frame: Frame) -> Value:
         definition = self.bindings.get(node._data, node._parts[0] if node._parts else None)
         if definition is None:
             raise InputError(f"'{node._data}' has no value. Fix it with `at`, or give it a domain.")
         return self.lower(definition, self.top)
 
-    def _call(self, node: Expr, frame: _Frame) -> Value:
+    def _call(self, node: Expr, frame: Frame) -> Value:
         head, *parts = node._parts
         callee = self.lower(head, frame)
         if isinstance(callee, Term) and head._kind == "name" and head._parts:
@@ -167,14 +170,14 @@ class Lowering:
             total = indexed_sum(parts[0], lambda part: self.lower(part, frame))
             if total is not None:
                 return total
-        values = self._all(parts, frame)
+        values = self.lower_all(parts, frame)
         count = len(values) - len(node._data)
         return _keeping(
             callee.call(*values[:count], **dict(zip(node._data, values[count:], strict=True))), values
         )
 
-    def _operator(self, node: Expr, frame: _Frame) -> Value:
-        symbol, values = node._data, self._all(node._parts, frame)
+    def _operator(self, node: Expr, frame: Frame) -> Value:
+        symbol, values = node._data, self.lower_all(node._parts, frame)
         if symbol in ("+", "*"):
             result = operators.fold(symbol, values)
         elif symbol == "neg":
@@ -182,76 +185,14 @@ class Lowering:
         elif symbol == "not":
             result = operators.negate(values[0])
         elif symbol == "/" and all(map(is_scalar, values)):
-            result = self._quotient(node, frame, *values)
+            result = Quotient(self, node, frame).of(*values)
         elif symbol in ("/", "^", "@", "//", "%"):
             result = operators.arithmetic(symbol, *values)
         else:
             result = operators.compare(symbol, *values)
         return _keeping(result, values)
 
-    def _quotient(self, node: Expr, frame: _Frame, numerator: Term, denominator: Term) -> Term:
-        """A quotient. If it may be 0/0, it remembers the formula that it came from, to take the limit."""
-        plain = scalars.div(numerator, denominator)
-        if denominator.free:
-            self._check_no_branch_is_crossed(node, frame, numerator, denominator)
-        if not binding.may_need_limit(denominator) or 0 not in scope.oracle().signs(denominator):
-            return plain
-        if node._names.isdisjoint(self.bindings) and not node._locals:
-            return plain
-        try:
-            # What `at` fixes moves only as a last resort, and a name follows the names that it uses.
-            used = node._names.intersection(self.bindings)
-            for names in ((), self._roots(self.varying), self._roots(self.bindings), used):
-                general, point = self._on_symbols(node, frame, names)
-                if is_scalar(general[1]) and not general[1].free.isdisjoint(point):
-                    origin = binding.lambda_(list(point), scalars.div(*general))
-                    return binding.limit(numerator, denominator, origin, list(point.values()))
-        except OutOfTime:
-            raise
-        except (Undecided, Undefined, InputError):
-            return binding.limit(numerator, denominator, ABSENT)
-        return plain
-
-    def _roots(self, names: Collection[str]) -> list[str]:
-        """Those of the names whose values use none of them."""
-        return [
-            name for name, value in self.bindings.items() if name in names and value._names.isdisjoint(names)
-        ]
-
-    def _check_no_branch_is_crossed(self, node: Expr, frame: _Frame, *sides: Term) -> None:
-        """A limit at the domain's edge would not see the branches that the domain rules out."""
-        records = scope.recording(lambda: self._all(node._parts, frame))[1]
-        choices = [entry.statement for entry in records if isinstance(entry, scope.Choice)]
-        crossed = any(not choice.free.isdisjoint(sides[1].free) for choice in choices)
-        if crossed and not any(scope.holds(logic.negation(logic.eq(side, 0))) for side in sides):
-            raise Undecided("A quotient with `if` in it may be 0/0. Give it a value there with `if`.")
-
-    def _on_symbols(
-        self, node: Expr, frame: _Frame, names: Collection[str]
-    ) -> tuple[list[Term], dict[Term, Term]]:
-        """A node's parts with symbols in place of its locals and of `names`, and what each stands for."""
-        point: dict[Term, Term] = {}
-
-        def symbolic(value: Value) -> Value:
-            if is_scalar(value):
-                point[symbol := fresh()] = value
-                return symbol
-            if is_numeric(value) and value.op == "stack" and 0 < len(value.args) <= 8:
-                return arrays.stack([symbolic(item) for item in value.args])
-            return value
-
-        inner = frame.extended({name: symbolic(frame.values[name]) for name in sorted(node._locals)})
-        moved = {
-            name: constant(symbolic(self.lower(self.bindings[name], self.top))) for name in sorted(names)
-        }
-        other = Lowering({**self.bindings, **moved}, self.varying.union(self.bindings))
-        other.depth = self.depth + 1
-        with scope.consulting(scope.Oracle()):
-            parts = [scope.enclosed(lambda part=part: other.lower(part, inner)) for part in node._parts]  # type: ignore[misc]
-        used = parts[0].free | parts[1].free
-        return parts, {symbol: value for symbol, value in point.items() if symbol in used}
-
-    def _list(self, node: Expr, frame: _Frame) -> Value:
+    def _list(self, node: Expr, frame: Frame) -> Value:
         if any(part._kind == "star" for part in node._parts):
             pieces = [
                 self.lower(part._parts[0], frame)
@@ -265,10 +206,10 @@ class Lowering:
                 if len({piece.shape[1:] for piece in pieces}) > 1:
                     raise InvalidValue("These points have different dimensions. Give them the same.")
                 return pieces[0] if len(pieces) == 1 else arrays.join(*pieces)
-        return from_list(self._all(node._parts, frame))
+        return from_list(self.lower_all(node._parts, frame))
 
-    def _dict(self, node: Expr, frame: _Frame) -> Value:
-        values = self._all(node._parts, frame)
+    def _dict(self, node: Expr, frame: Frame) -> Value:
+        values = self.lower_all(node._parts, frame)
         if node._data == "pairs":
             values = [side for pair in as_list(values[0], "A dictionary") for side in as_list(pair, "A pair")]
         table: dict[Term, Value] = {}
@@ -281,15 +222,15 @@ class Lowering:
             table[num(exact)] = value
         return _keeping(table, values)
 
-    def _index(self, node: Expr, frame: _Frame) -> Value:
-        values = self._all(node._parts, frame)
+    def _index(self, node: Expr, frame: Frame) -> Value:
+        values = self.lower_all(node._parts, frame)
         return _keeping(operators.index(*values), values)
 
-    def _slice(self, node: Expr, frame: _Frame) -> Value:
-        bounds = self._all(node._parts, frame)
+    def _slice(self, node: Expr, frame: Frame) -> Value:
+        bounds = self.lower_all(node._parts, frame)
         return _keeping(slice(*bounds), bounds)
 
-    def _for(self, node: Expr, frame: _Frame) -> Value:
+    def _for(self, node: Expr, frame: Frame) -> Value:
         source, condition, body = node._parts
         iterable = self.lower(source, frame)
         if is_numeric(iterable) and iterable.shape and isinstance(iterable.shape[0], Term):
@@ -301,11 +242,11 @@ class Lowering:
                 raise LimitError(f"Comprehensions pass the limit of {MAX_ELEMENTS:,} elements. Use fewer.")
             inner = frame.extended(_unpacked(node._data, element))
             if scope.choose(as_statement(self.lower(condition, inner), "A comprehension's condition")):
-                results.extend(self._all([body], inner))
+                results.extend(self.lower_all([body], inner))
                 check_length(len(results))
         return from_list(results)
 
-    def _mapped(self, node: Expr, frame: _Frame, points: Term) -> Term:
+    def _mapped(self, node: Expr, frame: Frame, points: Term) -> Term:
         """A comprehension over a list of every length, as the samples of a function."""
         _, condition, body = node._parts
         unknown = Undecided(f"This comprehension is only understood once {points.shape[0]} has a value.")
@@ -322,12 +263,12 @@ class Lowering:
             raise unknown
         return arrays.sample(scope.traced(dimension(points), element), points)
 
-    def _branching(self, node: Expr, frame: _Frame) -> Value:
+    def _branching(self, node: Expr, frame: Frame) -> Value:
         parts = [lambda part=part: self.lower(part, frame) for part in node._parts]
         return branches.conditional(*parts) if node._kind == "if" else branches.connective(node._kind, parts)
 
 
-def _misplaced_star(lowering: Lowering, node: Expr, frame: _Frame) -> Value:
+def _misplaced_star(lowering: Lowering, node: Expr, frame: Frame) -> Value:
     raise InputError("A * that spreads a list belongs in a list or a call. Write [*X, t].")
 
 
@@ -353,7 +294,7 @@ def _keeping(result: Value, arguments: Sequence[Value]) -> Value:
 
 
 _STRICT = frozenset({"add", "mul", "div", "pow", "eq", "lt", "le", "matmul", *scalars.FUNCTIONS})
-_HANDLERS: dict[str, Callable[[Lowering, Expr, _Frame], Value]] = {
+_HANDLERS: dict[str, Callable[[Lowering, Expr, Frame], Value]] = {
     "name": Lowering._name,
     "call": Lowering._call,
     "operator": Lowering._operator,

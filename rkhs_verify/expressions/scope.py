@@ -104,6 +104,7 @@ class Oracle:
         return brief(scalar)
 
 
+_SHORT_LIST = 64
 _FORM_ONLY = Oracle()
 _oracle: ContextVar[Oracle] = ContextVar("oracle", default=_FORM_ONLY)
 _trail: ContextVar[dict[object, None] | None] = ContextVar("trail", default=None)
@@ -205,7 +206,10 @@ def check_argument(statement: Term, problem: str) -> None:
 
 def demand(term: Term) -> None:
     """The formula is undefined wherever this term is, even if it does not contain it."""
-    if not term.total:
+    if term.op == "stack" and len(term.args) <= _SHORT_LIST and not term.total:
+        for item in term.args:
+            demand(item)
+    elif not term.total:
         record(Condition(logic.defined(term), "A part of the formula is undefined."))
 
 

@@ -123,3 +123,46 @@ def test_functions_of_two_variables_are_compared():
 def test_a_long_product_stops_at_the_limit():
     with pytest.raises(rv.InputError, match="1,000,000 digits"):
         rv.evaluate("prod(2^999999 for i in range(2000))")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "(lambda x: abs(x)/x)((t - 1/7)^2) == 1",
+        "(lambda x, y: x/y)(t - 1/7, t - 1/7) == 1",
+        "(lambda x: (t - 1/7)/x)(t - 1/7) == 1",
+        "(lambda x: x/(t - 1/7))(0) == 0",
+    ],
+)
+def test_a_limit_along_the_arguments_path_is_not_the_functions_limit(statement):
+    assert rv.prove(statement, {"t": ["1/7"]}).verdict == "refuted"
+    assert rv.prove(statement, {"t": "[0, 1]"}, timeout=1).verdict != "proved"
+    assert rv.prove(statement, {"t": "[1/2, 1]"}).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["(lambda x: (exp(x) - 1)/x)(t^2) > 0", "(lambda x, y: sin(x - y)/(x - y))(t, 1/2) > 0"],
+)
+def test_a_functions_own_limit_holds_along_any_path(statement):
+    assert rv.prove(statement, {"t": "[-1, 1]"}).verdict == "proved"
+
+
+@pytest.mark.parametrize("body", ["(lambda u, v: u/(u + v))(x, 0)", "(lambda u: abs(u)/u)(x^2)"])
+def test_a_function_that_is_undefined_at_a_point_is_no_member(body):
+    assert rv.prove(f"(lambda x: {body})(0) == 1").verdict == "refuted"
+    assert rv.prove(f"member(lambda x: {body}, Polynomial(1, 1))").verdict != "proved"
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        "sum(sin(pi*t)/(t - n) for n in range(3))",
+        "(lambda x: sum(sin(pi*x)/(x - n) for n in range(3)))(t)",
+        "sum((lambda n: lambda x: sin(pi*x)/(x - n))(m)(t) for m in range(3))",
+    ],
+)
+def test_the_index_of_a_cardinal_series_stays_fixed_in_its_limit(series):
+    assert rv.prove(f"{series} == pi", {"t": [0, 2]}).verdict == "proved"
+    assert rv.prove(f"{series} == -pi", at={"t": 1}).verdict == "proved"
+    assert rv.prove(f"{series} > 0", {"t": "[-1/4, 1/4]"}).verdict == "proved"

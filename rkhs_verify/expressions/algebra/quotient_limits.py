@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _REACHES = (2, 4, 8, 16)
 _MAX_CARRIERS = 8
-_ANALYTIC = ("var", "add", "mul", "sin", "cos", "exp", "sinh", "cosh", "tanh", "erf", "sinc", "nonneg")
+ANALYTIC = ("var", "add", "mul", "sin", "cos", "exp", "sinh", "cosh", "tanh", "erf", "sinc", "nonneg")
 
 
 def limit_value(algebra: Algebra, term: Term) -> Term:
@@ -225,7 +225,7 @@ def _is_analytic(part: Term) -> bool:
     if part.op == "pow":
         exponent = part.args[1].rational
         return exponent is not None and exponent.denominator == 1 and 0 <= exponent <= 16
-    return part.op in _ANALYTIC
+    return part.op in ANALYTIC
 
 
 def _is_definite(form: Form, variables: set[Term]) -> bool:
