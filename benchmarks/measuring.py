@@ -1,5 +1,6 @@
 """Processor time and peak memory of one piece of work, in a process of its own."""
 
+import gc
 import multiprocessing
 import os
 import resource
@@ -9,6 +10,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 
 def timed(function, *arguments):
+    # Otherwise one side may pay for a collection of what the imports left.
+    gc.collect()
     start = time.process_time()
     result = function(*arguments)
     return result, time.process_time() - start
