@@ -96,9 +96,9 @@ def test_bad_options_are_refused(option, path):
         rv.check(path, **option)
 
 
-def test_a_missing_dask_names_the_extra(path, monkeypatch):
+def test_a_missing_dask_says_what_to_install(path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(rv.InputError, match=r"rkhs-verify\[dask\]"):
+    with pytest.raises(rv.InputError, match=r"dask\[distributed\]"):
         rv.check(path, scheduler="unused")
 
 
