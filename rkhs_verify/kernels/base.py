@@ -174,13 +174,23 @@ class KernelInUse:
     kernel: Kernel
 
 
+def shared_domain(domains: Sequence[tuple[Term, Term]]) -> tuple[Term, Term]:
+    """Rules of proof work inside a domain and reach its ends by continuity, so it must have an inside."""
+    shared = shared_interval(domains)
+    if shared not in domains:
+        scope.check_argument(
+            logic.lt(*shared), "The domains of this kernel's parts share no interval. Make them overlap."
+        )
+    return shared
+
+
 class _Composite(Kernel):
     def __init__(self, kernels: Sequence[Kernel]) -> None:
         self.kernels = kernels
         if len({kernel.dim for kernel in kernels}) > 1:
             raise InvalidValue("These kernels have different dimensions. Give them the same dim.")
         self.dim = kernels[0].dim
-        self.low, self.high = shared_interval([(kernel.low, kernel.high) for kernel in kernels])
+        self.low, self.high = shared_domain([(kernel.low, kernel.high) for kernel in kernels])
 
     def _values(self, x: Point, y: Point) -> list[Term]:
         return [binding.apply(kernel.formula, *x, *y) for kernel in self.kernels]

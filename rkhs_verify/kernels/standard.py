@@ -22,7 +22,7 @@ from rkhs_verify.expressions.values import (
     point_of,
 )
 from rkhs_verify.expressions.words import word
-from rkhs_verify.kernels.base import Kernel, Point, as_dim
+from rkhs_verify.kernels.base import Kernel, Point, as_dim, shared_domain
 
 _MAX_FEATURES = 200
 _MAX_CLOSED_FORM_ORDER = 40
@@ -123,15 +123,10 @@ def brownian() -> Kernel:
 class Features(Kernel):
     def __init__(self, functions: list[Function | Term], dim: int) -> None:
         self.functions, self.dim = functions, dim
-        self._check_domain()
+        self.low, self.high = shared_domain([(f.low, f.high) for f in functions if isinstance(f, Function)])
         # A feature with a pole leaves the kernel undefined there, so only then is the prover needed.
         if self.formula.total:
             self.theorem = "it is a dot product of finitely many features"
-
-    def _check_domain(self) -> None:
-        shared = Function()
-        shared.inherit_domain([each for each in self.functions if isinstance(each, Function)])
-        self.low, self.high = shared.low, shared.high
 
     def features(self, x: Point) -> list[Term]:
         return [each if isinstance(each, Term) else each.at(point_of(x)) for each in self.functions]

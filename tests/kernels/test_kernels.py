@@ -96,3 +96,9 @@ def test_a_kernel_is_undefined_where_its_argument_is(kernel):
     domains = {"t": "[0, 1]", "Z": rv.points(), "c": "vectors(len(Z))"}
     assert rv.prove(f"c @ gram({kernel}, Z) @ c >= 0", domains, timeout=1).verdict != "proved"
     assert rv.prove(f"psd({kernel})", {"t": "[0, 1]"}, timeout=1).verdict != "proved"
+
+
+@pytest.mark.parametrize("domain", ["-1, 0", "-2, -1"])
+def test_parts_must_share_an_interval(domain):
+    with pytest.raises(rv.InputError, match="share no interval"):
+        rv.prove(f"psd(Brownian() + Kernel(lambda x, y: -1, on=({domain})))")

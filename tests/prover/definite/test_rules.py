@@ -104,6 +104,16 @@ def test_a_family_is_proved_only_on_its_range(text, valid, too_wide):
     assert rv.prove(f"psd({text})", at=result.witness).verdict == "refuted"
 
 
+def test_a_condition_that_is_never_a_tie_may_still_change():
+    text = radial("3*r if r*(1 if 0.3217 < p < 0.3218 else -1) > 0 else exp(-r)")
+    assert rv.prove(f"psd({text})", {"p": "[0, 2]"}).verdict != "proved"
+
+
+def test_a_limit_in_an_exponent_is_no_error(confirm):
+    text = radial("exp(-r^2)*2^(-1/r) if r > 0 else 9")
+    confirm(text, rv.prove(f"psd({text})").certificate)
+
+
 @pytest.mark.parametrize("k", ["cos(x - y)", "min(x^2, y^2)", "exp(-(x^2 - y^2)^2)", "sinh(x*y)/(x*y)"])
 def test_a_kernel_that_cannot_tell_points_apart_is_not_strict(k):
     assert rv.prove(f"pd(gram({kernel(k)}, [-1, 1, 2]))", timeout=2).verdict != "proved"

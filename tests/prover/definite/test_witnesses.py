@@ -79,3 +79,9 @@ def test_the_script_fails_on_a_valid_kernel():
     script = refuted("Radial(lambda r: cosh(r))").script()
     done = run(script.replace("mp.cosh", "mp.cos"))
     assert "not confirmed" in done.stderr
+
+
+@pytest.mark.parametrize("domain", ["pi, pi + 1e-100", "1e400, 1e401", "1, 1 + 1e-400"])
+def test_a_domain_past_the_range_of_floats_is_explained(domain):
+    result = rv.prove(f"psd(Kernel(lambda x, y: -x*y, on=({domain})))")
+    assert "Shift or rescale it" in result.reason

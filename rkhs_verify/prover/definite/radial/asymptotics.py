@@ -64,7 +64,9 @@ class _Leads:
             (a, m), (b, n) = (self.lead(arg, depth) for arg in args)
             self._require(near.nonzero(b))
             return a / b, m - n
-        if op == "sqrt" or (op == "pow" and R not in args[1].free):
+        if op == "pow" and R in args[1].free:
+            return self.lead(scalars.function("exp", args[1] * scalars.function("log", args[0])), depth)
+        if op in ("sqrt", "pow"):
             power = num(Fraction(1, 2)) if op == "sqrt" else args[1]
             weight, exponent = self.lead(args[0], depth)
             whole = power.op == "num" and power.data.denominator == 1

@@ -209,7 +209,8 @@ def _truth(condition: Term, setting: Setting) -> bool:
     gap = _unfolded(condition.args[1] - condition.args[0], setting)
     if not setting.nonzero(gap):
         raise _corner(gap, setting)
-    return condition.op != "eq" and setting.positive(gap)
+    # A gap that is never 0 can still change its sign, with a parameter or at a jump.
+    return condition.op != "eq" and _side(gap, setting) > 0
 
 
 def _side(term: Term, setting: Setting) -> int:

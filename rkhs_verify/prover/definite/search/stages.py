@@ -37,6 +37,8 @@ def search(kernel: Kernel, seed: int) -> Definiteness:
             tried.append(name)
     except limits.OutOfTime:
         ending = "Then the time ran out: try a longer --timeout."
+    except Undecided as error:
+        ending = str(error)
     listed = "; ".join(filter(None, tried)) or "nothing"
     return Definiteness(None, (f"No witness against {kernel} was found. Tried: {listed}. {ending}",))
 

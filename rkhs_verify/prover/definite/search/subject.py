@@ -25,6 +25,7 @@ Point = tuple[Fraction, ...]
 Points = Sequence[Point]
 _MAX_CONSTANTS = 6
 _MAX_SCALES = 4
+_LARGEST = Fraction(10) ** 150
 
 
 def simple_number(value: float, digits: int = 1) -> Fraction:
@@ -40,12 +41,16 @@ def terms(points: Points) -> list[list[Term]]:
 
 
 def _inner_end(end: Term, side: int) -> Fraction | None:
-    """A rational at a finite end, or just inside it."""
-    if end.op in ("oo", "num"):
-        return end.rational
-    ball = Evaluator(256).ball(end)
-    middle, radius = exact_value(ball.mid()) or Fraction(0), exact_value(ball.rad()) or Fraction(0)
-    return middle + side * 2 * radius
+    """A rational at a finite end, or just inside it. The search keeps within the range of floats."""
+    if end.op == "oo":
+        return None
+    if (inner := end.rational) is None:
+        ball = Evaluator(256).ball(end)
+        middle, radius = exact_value(ball.mid()), exact_value(ball.rad())
+        if middle is None or radius is None:
+            raise Undecided("An end of its domain could not be computed.")
+        inner = middle + side * 2 * radius
+    return side * max(side * inner, -_LARGEST)
 
 
 def _squared(gaps: Sequence[Term]) -> Term:
@@ -83,7 +88,16 @@ class Subject:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.dim, self.formula = kernel, kernel.dim, kernel.formula
         self.low, self.high = _inner_end(kernel.low, 1), _inner_end(kernel.high, -1)
-        self.bounds = to_float(kernel.low), to_float(kernel.high)
+        least, most = (
+            -_LARGEST if self.low is None else self.low,
+            _LARGEST if self.high is None else self.high,
+        )
+        if least >= _LARGEST or most <= -_LARGEST or (most - least) * _LARGEST < 1:
+            raise Undecided("Its domain is too narrow or too far out for the search. Shift or rescale it.")
+        self.bounds = (
+            -math.inf if self.low is None else float(least),
+            math.inf if self.high is None else float(most),
+        )
         self.stationary = self._depends_only_on(lambda gaps: gaps)
         self.isotropic = self._depends_only_on(lambda gaps: [_squared(gaps)])
         if self.isotropic or (self.stationary and self.dim == 1):
