@@ -41,6 +41,7 @@ RULES: dict[Goal, tuple[Rule, ...]] = {
         ordered.markov,
         constructions.conditioned,
         constructions.reflected,
+        constructions.increments,
         constructions.series_remainder,
         constructions.exact_quotient,
         mixtures.mean_slope,

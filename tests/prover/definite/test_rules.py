@@ -58,6 +58,8 @@ RULES = {
     "Matheron's montée": varied(radial("max(1 - r, 0)^3*(@*r + 1)"), 3, 4),
     "Pólya's criterion)": varied(radial("max(1 - r, @ - r/4, 0)"), "1/2", "2*(1 - r^2)"),
     "Pólya's criterion on a circle": varied(kernel("1 - abs(x - y)", "0, @"), 2, 2.01),
+    "smooth round a circle": varied(kernel("1/@ - (x - y)^2*(1 - abs(x - y))^2", "0, 1"), 30, 31),
+    "the steps of length": varied(kernel("abs(x - y + 1)^@ + abs(x - y - 1)^@ - 2*abs(x - y)^@"), 1.5, 2.5),
     "completely monotone": varied(radial("1 - erf(r^@)", 2), 1, 3),
     "Matérn": varied(radial("r^@*besselk(1, r) if r > 0 else 1"), 1, 2),
     "a spherical kernel": varied(radial("sinc(r)", "@"), 3, 4),

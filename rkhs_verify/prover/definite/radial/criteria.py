@@ -105,7 +105,7 @@ def euclids_hat(profile: Profile, dim: int | None, conditional: bool) -> Finding
     return Finding(f"{reason}, so φ is a mixture of the volumes that two balls share (Euclid's hat)")
 
 
-def _steps(profile: Profile, pieces: list[Piece]) -> list[Term]:
+def _steps(pieces: list[Piece]) -> list[Term]:
     """How much the pieces rise at each place where they meet."""
     return [right.at(right.low) - left.at(left.high) for left, right in itertools.pairwise(pieces)]
 
@@ -120,7 +120,7 @@ def _multiply_monotone(profile: Profile, order: int) -> bool:
     levels = []
     for level in range(1, order + 1):
         pieces = [piece.with_term(-piece.slope().term) for piece in pieces]
-        joins = _steps(profile, pieces) if level < order else []
+        joins = _steps(pieces) if level < order else []
         if not all(fixed.nonnegative(-step) if level == order - 1 else fixed.zero(step) for step in joins):
             return False
         if any(-1 in piece.setting.samples.signs(piece.term) for piece in pieces):
@@ -146,12 +146,30 @@ def polya(profile: Profile, dim: int | None, conditional: bool) -> Finding | Non
 
 def polya_on_a_circle(profile: Profile, dim: int | None, conditional: bool) -> Finding | None:
     """A φ that is convex and falls on [0, L], with a mean ≥ 0, has cosine coefficients ≥ 0 there."""
-    if dim != 1 or not _multiply_monotone(profile, 2):
+    bent: Profile | None = profile if dim == 1 else None
+    while bent and not _multiply_monotone(bent, 2):
+        bent = _curvature(bent)
+    if not bent:
         return None
     if not (conditional or profile.parameters.nonnegative(scalars.add(*map(_area, profile.pieces)))):
         return None
-    reason = "φ is convex and falling on the distances that occur, with a mean ≥ 0"
+    shape = (
+        "φ is" if bent is profile else "φ is smooth round a circle, and after taking −φ'' once or more it is"
+    )
+    reason = f"{shape} convex and falling on the distances that occur, with a mean ≥ 0"
     return Finding(f"{reason} (Pólya's criterion on a circle)", strict=False)
+
+
+def _curvature(profile: Profile) -> Profile | None:
+    """−φ'' for a spline with φ' = 0 at both ends. Its cosine coefficients have the signs of φ's."""
+    if not all(map(windows.is_polynomial, profile.pieces)):
+        return None
+    slopes = [piece.slope() for piece in profile.pieces]
+    pieces = [slope.with_term(-slope.slope().term) for slope in slopes]
+    ends = [slopes[0].at(ZERO), slopes[-1].at(slopes[-1].high)]
+    if not all(map(profile.parameters.zero, [*ends, *_steps(slopes), *_steps(pieces)])):
+        return None
+    return replace(profile, pieces=tuple(pieces), start=pieces[0].at(ZERO))
 
 
 def _area(piece: Piece) -> Term:
@@ -175,7 +193,7 @@ def _montee(profile: Profile, dim: int | None, conditional: bool, depth: int) ->
     ):
         return None
     pieces = [piece.with_term(-piece.slope().term / R) for piece in profile.pieces]
-    if not all(map(fixed.zero, _steps(profile, pieces))):
+    if not all(map(fixed.zero, _steps(pieces))):
         return None
     lower = replace(profile, pieces=tuple(pieces), start=limit_at_zero(pieces[0].term, pieces[0].setting))
     if not (found := _continuous(lower, dim and dim + 2, False, depth + 1)):

@@ -56,7 +56,7 @@ def correlation(profile: Profile, dim: int | None, conditional: bool) -> Finding
 def spline(profile: Profile, dim: int | None, conditional: bool) -> Finding | None:
     """Bochner: if only derivative 2m − 1 jumps, the spectrum is (−1)^m Σ jump · cos(aω)/ω^(2m)."""
     knots = [piece.low.rational for piece in profile.pieces]
-    if dim != 1 or not _is_compact(profile) or None in knots or not all(map(_is_polynomial, profile.pieces)):
+    if dim != 1 or not _is_compact(profile) or None in knots or not all(map(is_polynomial, profile.pieces)):
         return None
     fixed, pieces = profile.parameters, list(profile.pieces)
     for order in range(1, _MAX_DEGREE):
@@ -83,6 +83,6 @@ def spline(profile: Profile, dim: int | None, conditional: bool) -> Finding | No
     )
 
 
-def _is_polynomial(piece: Piece) -> bool:
+def is_polynomial(piece: Piece) -> bool:
     powers = powers_of_r(piece.setting, piece.form)
     return powers is not None and all(exponent.rational in range(_MAX_DEGREE - 1) for exponent in powers)

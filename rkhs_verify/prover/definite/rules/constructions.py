@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from fractions import Fraction
 
 from rkhs_verify.expressions import binding, scalars
-from rkhs_verify.expressions.terms import ONE, ZERO, Term
+from rkhs_verify.expressions.terms import ONE, ZERO, Term, subterms
 from rkhs_verify.prover.definite.pairs import Pair, Proof, joined
 from rkhs_verify.prover.definite.rules import parts
 from rkhs_verify.prover.definite.rules.expansion import embedding, finite_features, separable_table
 from rkhs_verify.prover.definite.rules.mixtures import is_entire, seldom_zero
 from rkhs_verify.prover.definite.setting import continuous
 
+_MAX_LAGS = 3
 _DEGREES = {"exp": (0, 1, 2, 3, 4), "cosh": (0, 2, 4), "sinh": (1, 3, 5)}
 
 
@@ -65,6 +67,26 @@ def even_part(pair: Pair, term: Term) -> Proof | None:
         if sign > 0 and (proof := pair.whole_space.cnd(kernel)):
             reason = "is ψ(x, y) + ψ(x, −y) for this even kernel ψ, so it is conditionally negative definite"
             return Proof(proof.steps).then(term, reason)
+    return None
+
+
+def increments(pair: Pair, term: Term) -> Proof | None:
+    """A step f(x + c) − f(x) has weights that sum to 0, so taking one in x and one in y makes −ψ PSD.
+
+    Fractional Gaussian noise has this form.
+    """
+    summands = parts.summands(pair, term)
+    if pair.dim > 1 or len(summands) != 3 or not pair.defined(term):
+        return None
+    (x,), (y,) = pair.x, pair.y
+    sums = [part for part in subterms(term) if part.op == "add" and pair.is_mixed(part)]
+    lags = dict.fromkeys(lag for part in sums for lag in part.args if pair.is_fixed(lag))
+    for centre, lag in itertools.product(summands, list(lags)[:_MAX_LAGS]):
+        stepped = binding.substitute(centre, {x: x + lag}) - centre
+        twice = binding.substitute(stepped, {y: y + lag}) - stepped
+        if pair.zero(2 * term - twice) and (proof := pair.whole_space.cnd(-centre)):
+            reason = f"is the covariance of the steps of length {lag} of a process with such a variogram"
+            return Proof(proof.steps).then(term, f"{reason}, so it is PSD")
     return None
 
 
