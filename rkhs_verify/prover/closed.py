@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from rkhs_verify.engines import decisions
 from rkhs_verify.expressions import binding, logic, scope
 from rkhs_verify.expressions.errors import Undecided, Undefined
 from rkhs_verify.expressions.limits import budget, checkpoint, seconds_left
+from rkhs_verify.expressions.scalars import evidently_nonnegative
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import FALSE, TRUE, Term, num
 from rkhs_verify.kernels.base import Kernel
@@ -26,6 +28,7 @@ ENOUGH_AGREEMENT = 50
 _TRUE_SIGNS = {"eq": {0}, "lt": {1}, "le": {0, 1}}
 _PROBES = tuple(map(Fraction, ("0", "1", "-1", "1/2", "7/3", "-13/5", "1/10", "10", "-101/7")))
 _SECONDS_FOR_ALL_POINTS = 10.0
+_SECONDS_FOR_PIVOTS = 0.3
 
 
 @dataclass(frozen=True)
@@ -165,12 +168,18 @@ class Judge:
             and (digits := decisions.agreement(*args)) >= decisions.MAX_AGREEMENT
         ):
             return Near(digits)
-        if (answer := self._rewritten(statement)) is not None:
-            return answer
+        if op in _METHODS and args[0].op != "gram" and not self.exact:
+            # Pivots settle most matrices at once, where the rewriter would spend seconds on signs.
+            with suppress(Undecided), budget(min(_SECONDS_FOR_PIVOTS, seconds_left() / 4)):
+                answer = decisions.decide(statement)
+                scope.step(_METHODS[op])
+                return answer
+            checkpoint()
+        if (rewritten := self._rewritten(statement)) is not None:
+            return rewritten
         try:
             if self.exact:
-                with decisions.exact_only():
-                    answer = decisions.decide(statement)
+                answer = _by_exact_algebra(statement)
             else:
                 with budget(0.8 * seconds_left()):
                     answer = decisions.decide(statement)
@@ -181,7 +190,8 @@ class Judge:
             if op == "lt":
                 raise Tie(f"The two sides agree to {digits} digits, and may be equal. {error}") from None
             return Near(digits)
-        scope.step(_METHODS.get(op, "Exact algebra and rigorous enclosures decide the comparison."))
+        method = _METHODS.get(op, "Exact algebra and rigorous enclosures decide the comparison.")
+        scope.step("Exact algebra decides it." if self.exact else method)
         return answer
 
     def _rewritten(self, statement: Term) -> bool | None:
@@ -192,7 +202,7 @@ class Judge:
                 simpler, steps = scope.recording(lambda: rewrite(statement, self.kernels))
             if simpler is statement or simpler.free:
                 return None
-            answer = decisions.truth(simpler)
+            answer = _by_exact_algebra(simpler) if self.exact else decisions.truth(simpler)
         except (Undecided, Undefined):
             checkpoint()
             return None
@@ -244,6 +254,19 @@ class Judge:
 
 
 _METHODS = dict.fromkeys(("psd", "pd"), "Symmetry is checked exactly, and definiteness by certified pivots.")
+
+
+def _by_exact_algebra(statement: Term) -> bool:
+    """The normal form alone can bound a constant such as π − 3, but that is an enclosure too."""
+    from rkhs_verify.expressions.algebra import Algebra
+
+    with decisions.exact_only():
+        answer = decisions.decide(statement)
+    if statement.op in _TRUE_SIGNS and not statement.args[0].shape and not (answer and statement.op == "eq"):
+        gap = Algebra().simplify(statement.args[1] - statement.args[0])
+        if gap.op != "num" and not evidently_nonnegative(gap) and not evidently_nonnegative(-gap):
+            raise Undecided(f"Exact algebra alone does not settle {brief(statement)}. Try --engine arb.")
+    return answer
 
 
 def _settled(statement: Term, part: Callable[[Term], Term]) -> tuple[list[Term], Settled]:

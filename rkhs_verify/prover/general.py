@@ -31,6 +31,7 @@ _NO_RULE = (
     "No rewriting rule shows it for every list and member. Try points(max_size=3), fixed points, "
     "or the claim in smaller steps."
 )
+NEEDS_ARB = "Under --engine mpmath only exact algebra proves. Try --engine arb."
 _TOO_MANY_ENTRIES = (
     "No rewriting rule shows it, and enclosures over its {count} real numbers did not close. "
     "Try smaller arrays, or fix some of them with `at`."
@@ -122,7 +123,7 @@ class GeneralProof:
             return Attempt(True, steps)
         from rkhs_verify.prover.boxes import settle
 
-        found = Attempt(reason=_NO_RULE)
+        found = Attempt(reason=_NO_RULE if self.settings.engine == "arb" else NEEDS_ARB)
         numbers = with_members_as_numbers(statement)
         for version in dict.fromkeys((simpler, statement if numbers is None else numbers)):
             if is_plain(version) and (self.settings.engine == "arb" or _is_exact(version, region)):
@@ -159,7 +160,12 @@ def _is_exact(statement: Term, region: Region) -> bool:
     """Whether exact algebra shows it true, so that enclosures have only its definedness to check."""
     from rkhs_verify.expressions.algebra import Algebra
 
-    return Algebra(ProverOracle(region).signs).truth(spelled_out(statement)) is True
+    # Signs on the region come from enclosures, so they may simplify a root but not settle an inequality.
+    core = statement
+    while core.op == "guard":
+        core = core.args[1]
+    signs = ProverOracle(region).signs if core.op == "eq" else None
+    return Algebra(signs).truth(spelled_out(statement)) is True
 
 
 def _together(parts: list[tuple[str, Callable[[], Attempt]]]) -> Attempt:

@@ -19,7 +19,7 @@ from rkhs_verify.expressions.lowering import Memo
 from rkhs_verify.expressions.notation import formula_text
 from rkhs_verify.expressions.terms import subterms
 from rkhs_verify.prover.claim import Claim, Settings
-from rkhs_verify.prover.general import Attempt, GeneralProof
+from rkhs_verify.prover.general import NEEDS_ARB, Attempt, GeneralProof
 from rkhs_verify.prover.oracle import ProverOracle
 from rkhs_verify.prover.refutation import refutation
 from rkhs_verify.prover.results import Result
@@ -135,8 +135,10 @@ class _Ladder:
         case = self._note(cases.check(_no_choice, hasty=False))
         if case.outcome == "holds" and self.settings.engine != "arb":
             exact = cases.check(_no_choice, hasty=False, exact=True)
-            if exact.outcome != "holds":
-                self.gaps.append("Under --engine mpmath only exact algebra proves.")
+            if exact.outcome == "holds":
+                case = exact
+            else:
+                self.gaps.append(NEEDS_ARB)
         if case.outcome == "holds":
             self.steps.update(dict.fromkeys(texts(case.records, scope.Step)))
         elif case.outcome != "excluded":

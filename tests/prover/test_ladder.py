@@ -111,3 +111,18 @@ def test_results_pickle():
 def test_bad_input_is_an_error_and_no_verdict(statement, domains, message):
     with pytest.raises(rv.InputError, match=message):
         rv.prove(statement, domains)
+
+
+@pytest.mark.parametrize(
+    ("statement", "domains", "verdict"),
+    [
+        ("pi > 3", {}, "supported"),
+        ("pi < 3", {}, "undecided"),
+        ("sin(a) > 0", {"a": "[1, 3]"}, "supported"),
+        ("sin(1)^2 + cos(1)^2 == 1", {}, "proved"),
+        ("sqrt(a^2) == a", {"a": "[1, 3]"}, "proved"),
+        ("a^2 > a", {"a": "[0, 1]"}, "refuted"),
+    ],
+)
+def test_under_mpmath_only_exact_algebra_decides(statement, domains, verdict):
+    assert rv.prove(statement, domains, engine="mpmath").verdict == verdict
