@@ -26,6 +26,7 @@ from rkhs_verify.prover.values import texts
 from rkhs_verify.spaces.members import Members
 
 _MAX_SPLITS = 5
+_HURRIED_SECONDS = 0.7
 _MOST_POINTS_WRITTEN_OUT = 3
 _NO_RULE = (
     "No rewriting rule shows it for every list and member. Try points(max_size=3), fixed points, "
@@ -53,8 +54,12 @@ class GeneralProof:
     def __init__(self, claim: Claim, chosen: Mapping[str, Expr], settings: Settings, constants: Memo) -> None:
         self.claim, self.chosen, self.settings, self.constants = claim, chosen, settings, constants
         self.domains: Mapping[str, object] = {}
+        self.patient = True
+        self.cut_short = False
+        """Whether the last attempt left enclosures over arrays unfinished, for want of patience."""
 
-    def attempt(self) -> Attempt:
+    def attempt(self, *, patient: bool = True) -> Attempt:
+        self.patient, self.cut_short = patient, False
         found = self._on_part((), {})
         options = {name: sizes for name, each in self.domains.items() if (sizes := _sizes(each)) is not None}
         if found.proved or not options or not all(options.values()):
@@ -127,8 +132,11 @@ class GeneralProof:
         numbers = with_members_as_numbers(statement)
         for version in dict.fromkeys((simpler, statement if numbers is None else numbers)):
             if is_plain(version) and (self.settings.engine == "arb" or _is_exact(version, region)):
-                with budget(seconds_left() / (1 if version is statement else 2)):
+                hurried = not self.patient and any(each.shape for each in version.free)
+                seconds = seconds_left() / (1 if version is statement else 2)
+                with budget(min(seconds, _HURRIED_SECONDS) if hurried else seconds):
                     settled = settle(spelled_out(version), region, self.settings.spread)
+                self.cut_short |= hurried and settled.holds is None
                 if settled.holds:
                     return Attempt(True, steps + settled.steps)
                 found.suspects += [settled.witness] if settled.holds is False else settled.suspects

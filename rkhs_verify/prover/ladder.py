@@ -150,8 +150,15 @@ class _Ladder:
         simple = simple_cases(names)
         if failure := self._search(cases, itertools.islice(simple, _FIRST_CASES), _FIRST_SHARE):
             return failure
+        proof = GeneralProof(self.claim, cases.chosen, self.settings, self.constants)
         with _share(_PROOF_SHARE):
-            attempt = GeneralProof(self.claim, cases.chosen, self.settings, self.constants).attempt()
+            attempt = proof.attempt(patient=False)
+        if proof.cut_short and not attempt.proved:
+            # Among many real numbers, a search finds a counterexample long before subdivision does.
+            if failure := self._search(cases, self._later_cases(cases, names, attempt), _FIRST_SHARE):
+                return failure
+            with _share(_PROOF_SHARE):
+                attempt = proof.attempt()
         if attempt.proved:
             self.steps.update(dict.fromkeys(attempt.steps))
             if self.evidence.held:
