@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import rkhs_verify as rv
@@ -85,3 +86,22 @@ def test_the_script_fails_on_a_valid_kernel():
 def test_a_domain_past_the_range_of_floats_is_explained(domain):
     result = rv.prove(f"psd(Kernel(lambda x, y: -x*y, on=({domain})))")
     assert "Shift or rescale it" in result.reason
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Radial(lambda r: exp(-r) if r < 10 else 0)",
+        "Radial(lambda r: (1 + r)*exp(-r) if r^2 <= 200 else 0)",
+        "Kernel(lambda x, y: 1 if abs(x - y) <= 0.1 else 0, on=(1, 7.7))",
+        "Radial(lambda r: 1/(1 + floor(r/0.3)))",
+    ],
+)
+def test_a_cut_off_has_a_witness_that_survives_rounding(text, confirm):
+    confirm(text, refuted(text).certificate)
+
+
+def test_a_small_negative_level_needs_many_points():
+    certificate = refuted("Radial(lambda r: exp(-r^2) - 1/1000)").certificate
+    points, weights = (np.array(certificate[key], dtype=float) for key in ("points", "weights"))
+    assert weights @ (np.exp(-(np.subtract.outer(points, points) ** 2)) - 1 / 1000) @ weights < -0.5

@@ -14,7 +14,7 @@ from rkhs_verify.expressions.term_text import term_text
 from rkhs_verify.expressions.terms import Term
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.prover.definite import scripts
-from rkhs_verify.prover.definite.search import balls, defects, sweeps, waves
+from rkhs_verify.prover.definite.search import balls, breaks, defects, sweeps, waves
 from rkhs_verify.prover.definite.search.subject import Subject
 from rkhs_verify.prover.definite.search.witnesses import Witness
 
@@ -113,8 +113,10 @@ _STAGES: tuple[tuple[str, Stage], ...] = (
     ("lines, polygons, simplices and crosses at many spacings", _sweeping(sweeps.small_shapes, 2)),
     ("alternating weights round a circle, if it is periodic", _sweeping(waves.round_a_circle, 1.5)),
     ("tight and wide clusters in high precision", _sweeping(sweeps.clusters, 1.5)),
+    ("clusters across its jumps and corners", _sweeping(breaks.across_breaks, 1.5)),
     ("lattices of up to 150 points", _sweeping(sweeps.large_shapes, 2)),
     ("lattices of up to 64 points in high precision", _sweeping(sweeps.precise_lattices, 2)),
+    ("equal weights on a long line, if it is stationary", _sweeping(waves.long_lines, 1)),
     ("radial waves on lattice balls, if it is radial", _sweeping(balls.radial_waves, 2)),
     ("differences of high order, if it is stationary", _sweeping(waves.differences, 1)),
     ("pairs where it is not symmetric", partial(_asymmetry, thorough=True)),

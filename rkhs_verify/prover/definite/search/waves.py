@@ -1,4 +1,4 @@
-"""Alternating weights on evenly spaced points, for a stationary kernel whose spectrum dips far out.
+"""Waves on evenly spaced points, for a stationary kernel whose spectrum dips far out or at 0.
 
 The form of such a wave is a single sum, so hundreds of points are cheap at any precision.
 """
@@ -16,13 +16,14 @@ from rkhs_verify.engines.arb.points import Evaluator
 from rkhs_verify.expressions import arrays
 from rkhs_verify.expressions.algebra import Algebra
 from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
-from rkhs_verify.expressions.limits import OutOfTime
+from rkhs_verify.expressions.limits import MAX_POINTS, OutOfTime
 from rkhs_verify.expressions.terms import ONE, PI, ZERO, Term, num
 from rkhs_verify.prover.definite.search.floats import to_float
 from rkhs_verify.prover.definite.search.subject import Subject
 from rkhs_verify.prover.definite.search.witnesses import Witness
 
 _CIRCLE_SIZES = (4, 8, 16, 32, 64, 128, 256, 512)
+_LONG_STEPS = (10, 10**6)
 _WINDOW_SIZES = (24, 100, 400)
 _WINDOW_STEPS = tuple(Fraction(step, 100) for step in (50, 30, 20, 12, 8, 5, 3, 2))
 
@@ -98,3 +99,16 @@ def differences(subject: Subject, seed: int) -> Iterator[Witness | None]:
             form = _negative_form(subject, step, lags, 400 + 3 * order)
             weights = [(-1) ** n * math.comb(order, n) for n in range(order + 1)]
             yield None if form is None else _witness(subject, step, weights, form)
+
+
+def long_lines(subject: Subject, seed: int) -> Iterator[Witness | None]:
+    """Equal weights on many points far apart, for a kernel that tends to a small negative number."""
+    axis, counts = np.eye(subject.dim)[:1], np.arange(1, MAX_POINTS // 2)
+    for step in (subject.scales[0] * each for each in _LONG_STEPS) if subject.stationary else ():
+        values = subject.floats.filled(float(step) * (counts[:, None] - 1) * axis, 0 * axis, float(step))
+        with np.errstate(all="ignore"):
+            forms = np.cumsum(2 * np.cumsum(values) - values[0])
+            clear = forms < -1e-6 * counts * values[0]
+        for count in counts[clear][:1].tolist():
+            form = _negative_form(subject, num(step), range(count, 0, -1), 128)
+            yield None if form is None else _witness(subject, num(step), [1] * count, form)

@@ -16,11 +16,14 @@ from rkhs_verify.expressions.terms import Term, num
 from rkhs_verify.prover.definite.configurations import Array, balance, balanced, least_eigenvalue
 from rkhs_verify.prover.definite.search import precise
 from rkhs_verify.prover.definite.search.subject import Point, Points, Subject, floats, terms
+from rkhs_verify.prover.definite.search.switches import on_an_edge
 
 VISIBLE = -1e-11
 """A relative eigenvalue below this is more than the rounding of a well-behaved formula."""
 _SMALL = 24
 _MAX_TIDIED = 12
+_MAX_NUDGED = 64
+_NUDGES = (1, 2, 4, 10, 20, 40, 80, 160)
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,37 @@ def certified(subject: Subject, points: Points, weights: list[int] | None = None
         used = sorted((point, weight) for point, weight in zip(points, weights, strict=True) if weight)
         unit = math.gcd(*weights) * (1 if used[0][1] > 0 else -1)
         points, weights = [point for point, _ in used], [weight // unit for _, weight in used]
-        vector = arrays.stack([num(weight) for weight in weights])
-        form = vector @ (subject.gram(points) @ vector)
-        return Witness(terms(points), weights, form) if decisions.sign(form) < 0 else None
+        witness = _if_negative(subject, points, weights)
+        if witness and on_an_edge(subject.formula, points):
+            clear = (each for each in _nudged(subject, points) if not on_an_edge(subject.formula, each))
+            return next(filter(None, (_if_negative(subject, each, weights) for each in clear)), witness)
+        return witness
     except limits.OutOfTime:
         raise
     except (Undecided, Undefined, LimitError):
         return None
+
+
+def _if_negative(subject: Subject, points: Points, weights: list[int]) -> Witness | None:
+    vector = arrays.stack([num(weight) for weight in weights])
+    form = vector @ (subject.gram(points) @ vector)
+    try:
+        return Witness(terms(points), weights, form) if decisions.sign(form) < 0 else None
+    except limits.OutOfTime:
+        raise
+    except (Undecided, Undefined):
+        return None
+
+
+def _nudged(subject: Subject, points: Points) -> Iterator[Points]:
+    """The points, shrunk, stretched or shifted ever less. Off its steps, a witness survives rounding."""
+    values = [each for point in points for each in point]
+    for exponent in _NUDGES if len(points) <= _MAX_NUDGED else ():
+        for step in (Fraction(side, 10**exponent) for side in (-1, 1)):
+            for stretch, shift in ((step, -step * min(values)), (step, -step * max(values)), (0, step)):
+                moved = [tuple(each * (1 + stretch) + shift for each in point) for point in points]
+                if subject.contains(moved):
+                    yield moved
 
 
 def from_floats(subject: Subject, points: Points, scale: float) -> Witness | None:
