@@ -17,6 +17,7 @@ from rkhs_verify.expressions.terms import Term
 from rkhs_verify.learning.data import data_folder
 from rkhs_verify.prover import preflight, printed, values
 from rkhs_verify.prover.claim import Claim, Settings, Spread
+from rkhs_verify.prover.exact_forms import exact_form
 from rkhs_verify.prover.ladder import decide_claim
 
 
@@ -128,7 +129,7 @@ def _with_closed_form(outcome: ValueOutcome, dimensions: int) -> ValueOutcome:
     from rkhs_verify.claims.closed_forms import formula_text
 
     try:
-        form = values.exact_form(outcome.entry.expression, outcome.entry.at)
+        form = exact_form(outcome.entry.expression, outcome.entry.at)
     except Undecided as doubt:
         return _failed(outcome, f"No exact form was found. {doubt}")
     return dataclasses.replace(outcome, exact=formula_text(form, dimensions))

@@ -19,6 +19,7 @@ from rkhs_verify.expressions.limits import time_limit
 from rkhs_verify.expressions.lowering import unbound_names
 from rkhs_verify.prover import preflight, values
 from rkhs_verify.prover.claim import ENGINES, Claim, Settings
+from rkhs_verify.prover.exact_forms import exact_form
 from rkhs_verify.prover.ladder import decide_claim
 from rkhs_verify.prover.results import Result
 
@@ -76,7 +77,7 @@ def exact(value: Any, *, at: Mapping[Any, Any] | None = None) -> Any:
     """The value as a SymPy number or matrix. A parameter with no value stays a symbol."""
     expr, fixed = as_expr(value), fixed_values(at)
     preflight.check_names([expr], fixed, unbound_names([expr, *fixed.values()], fixed))
-    return values.exact_form(expr, fixed)
+    return exact_form(expr, fixed)
 
 
 def fixed_values(at: Mapping[Any, Any] | None) -> dict[str, Expr]:

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any
 
-from rkhs_verify.engines import decisions, precision
+from rkhs_verify.engines import precision
 from rkhs_verify.engines.enclosure import Enclosure
 from rkhs_verify.expressions import scope
-from rkhs_verify.expressions.descriptions import Expr, constant
+from rkhs_verify.expressions.descriptions import Expr
 from rkhs_verify.expressions.errors import InputError, Undefined
-from rkhs_verify.expressions.lowering import Lowering, unbound_names
-from rkhs_verify.expressions.terms import Term, variable
+from rkhs_verify.expressions.lowering import Lowering
+from rkhs_verify.expressions.terms import Term
 from rkhs_verify.expressions.values import Described, Value, as_scalar, describe, is_numeric
 from rkhs_verify.prover.closed import judge
 from rkhs_verify.prover.oracle import ProverOracle
@@ -69,22 +68,3 @@ def compute(expr: Expr, at: Mapping[str, Expr], *, digits: int = 30, engine: str
     return Computed(
         found.term, found.steps, found.warnings, precision.evaluate(found.term, digits=digits, engine=engine)
     )
-
-
-def exact_form(expr: Expr, at: Mapping[str, Expr]) -> Any:
-    """The value in SymPy. A name with no value stays a symbol, and the form holds where it is defined."""
-    from rkhs_verify.engines.exact import to_sympy
-
-    symbols = {name: constant(variable(name)) for name in unbound_names([expr, *at.values()], at)}
-    oracle = ProverOracle()
-    with scope.consulting(oracle):
-        term, records = scope.recording(lambda: as_numbers(Lowering({**symbols, **at}, symbols).value(expr)))
-    if not term.free:
-        decisions.check_defined(scope.guarded(term, [r for r in records if not _is_open(r)]))
-    conditions = [entry.statement for entry in records if isinstance(entry, scope.Condition)]
-    with oracle.assuming(*[each for each in conditions if each.op in ("lt", "le", "and")]):
-        return to_sympy(term, oracle.signs)
-
-
-def _is_open(entry: object) -> bool:
-    return isinstance(entry, scope.Condition) and bool(entry.statement.free)

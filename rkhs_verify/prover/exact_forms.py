@@ -1,0 +1,97 @@
+"""The closed forms of descriptions, in SymPy."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from rkhs_verify.engines import decisions
+from rkhs_verify.expressions import logic, scope
+from rkhs_verify.expressions.descriptions import Expr, constant
+from rkhs_verify.expressions.errors import InvalidValue, LimitError, Undecided, Undefined
+from rkhs_verify.expressions.limits import budget, checkpoint
+from rkhs_verify.expressions.lowering import Lowering, unbound_names
+from rkhs_verify.expressions.terms import Term, variable
+from rkhs_verify.prover.oracle import ProverOracle, narrowed
+from rkhs_verify.prover.region import Region
+from rkhs_verify.prover.rewriting import has_structure
+from rkhs_verify.prover.rewriting.rewriter import Rewriter
+from rkhs_verify.prover.symbols import kernels_in
+from rkhs_verify.prover.values import as_numbers
+
+_MAX_SPLITS = 5
+_SECONDS_TO_REWRITE = 1.0
+
+
+def exact_form(expr: Expr, at: Mapping[str, Expr]) -> Any:
+    """The value in SymPy. A name with no value stays a symbol, and the form holds where it is defined."""
+    symbols = {name: constant(variable(name)) for name in unbound_names([expr, *at.values()], at)}
+    return _form_where(expr, {**symbols, **at}, list(symbols), ())
+
+
+def _form_where(
+    expr: Expr, bindings: Mapping[str, Expr], symbols: list[str], splits: tuple[Term, ...]
+) -> Any:
+    """The form where the splits hold. A question that the symbols leave open splits it again."""
+    import sympy
+
+    from rkhs_verify.engines.exact import to_sympy
+
+    try:
+        return _one_form(expr, Lowering(bindings, symbols), ProverOracle(narrowed(Region(), splits)))
+    except Undecided as doubt:
+        condition = doubt.condition
+        if condition is None or not condition.free or condition in splits or len(splits) >= _MAX_SPLITS:
+            raise
+        if any(each.data not in symbols for each in condition.free):
+            raise
+    branches = []
+    for side in (condition, logic.negation(condition)):
+        with suppress(Undefined, InvalidValue):
+            branches.append((_form_where(expr, bindings, symbols, (*splits, side)), _tidy(to_sympy(side))))
+    if not branches:
+        raise Undefined("The value is undefined for all values of its parameters.")
+    (first, where), (last, _) = branches[0], branches[-1]
+    if first == last:
+        return first
+    if isinstance(first, sympy.MatrixBase):
+        if first.shape != last.shape:
+            raise Undecided("The value's size depends on its parameters. Fix them with `at`.")
+        return sympy.Matrix(
+            *first.shape, lambda i, j: sympy.Piecewise((first[i, j], where), (last[i, j], True))
+        )
+    return sympy.Piecewise((first, where), (last, True))
+
+
+def _one_form(expr: Expr, lowering: Lowering, oracle: ProverOracle) -> Any:
+    from rkhs_verify.engines.exact import to_sympy
+
+    with scope.consulting(oracle):
+        term, records = scope.recording(lambda: as_numbers(lowering.value(expr)))
+        conditions = [entry for entry in records if isinstance(entry, scope.Condition)]
+        if not term.free:
+            decisions.check_defined(scope.guarded(term, [c for c in conditions if not c.statement.free]))
+        with oracle.assuming(*[c.statement for c in conditions if c.statement.op in ("lt", "le", "and")]):
+            return to_sympy(_rewritten(term, records), oracle.signs)
+
+
+def _rewritten(term: Term, records: tuple[object, ...]) -> Term:
+    """The scalar with no matrices in it, if the algebra of Gram matrices removes them all."""
+    if term.shape or not has_structure(term):
+        return term
+    rewriter = Rewriter(kernels_in(records), (), 1)
+    with suppress(Undecided, Undefined, LimitError, ZeroDivisionError), budget(_SECONDS_TO_REWRITE):
+        simpler = scope.recording(lambda: rewriter.algebra.normal(term).term())[0]
+        needs = [each for each in rewriter.required if each.op != "defined"]
+        if simpler.free <= term.free and not has_structure(simpler) and all(map(scope.holds, needs)):
+            return simpler
+    checkpoint()
+    return term
+
+
+def _tidy(condition: Any) -> Any:
+    """A comparison with everything on its left."""
+    if not condition.is_Relational:
+        return condition
+    return condition.func((condition.lhs - condition.rhs).as_content_primitive()[1], 0)

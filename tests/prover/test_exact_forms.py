@@ -1,0 +1,26 @@
+"""Closed forms with symbols: cases where the symbols leave a question open, and the algebra of fits."""
+
+import pytest
+import sympy
+
+import rkhs_verify as rv
+
+
+@pytest.mark.parametrize("value", ["-3", "-1/2", "0", "3/4", "3/2", "5"])
+@pytest.mark.parametrize(
+    "formula",
+    ["inner(lambda x: sin(a*x)/(pi*x), section(Sinc(2), 1), L2)", "norm(lambda x: sinc(x)^2*cos(a*x), L2)^2"],
+)
+def test_each_case_of_a_form_matches_the_value_there(formula, value):
+    there = rv.exact(formula).subs(sympy.Symbol("a", real=True), sympy.Rational(value))
+    assert float(there) == pytest.approx(float(rv.evaluate(formula, at={"a": value})), abs=1e-14)
+
+
+def test_a_case_with_no_value_is_left_out():
+    assert rv.exact("norm(section(Sinc(2), 0), Sinc(a))^2") == 2 / sympy.pi
+
+
+def test_a_fit_to_a_section_at_a_training_point_has_the_sections_norm():
+    k, X = rv.Sinc(rv.parameter("a")), range(-10, 11, 2)
+    fitted = rv.fit(k, X, rv.sample(rv.section(k, 0), X))
+    assert rv.exact(rv.norm(fitted, rv.L2) ** 2) == sympy.Symbol("a", real=True) / sympy.pi
