@@ -6,7 +6,9 @@ import math
 import numbers
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 from rkhs_verify.engines.enclosure import Enclosure
@@ -22,6 +24,10 @@ from rkhs_verify.prover.claim import ENGINES, Claim, Settings
 from rkhs_verify.prover.exact_forms import exact_form
 from rkhs_verify.prover.ladder import decide_claim
 from rkhs_verify.prover.results import Result
+
+_ROUNDED = (
+    'The sides differ by about the rounding of a float. Python rounds 1/3, so write "1/3" or a Fraction.'
+)
 
 
 def prove(
@@ -55,6 +61,7 @@ def prove(
         result = decide_claim(claim, Settings(engine, seed))
     pairs = [name for name, domain in given.items() if _looks_like_interval(domain)]
     notes = [f"The domain of {name} is two numbers. For an interval, write it in quotes." for name in pairs]
+    notes += [_ROUNDED] * _differ_by_rounding(result)
     return replace(result, warnings=notes + result.warnings)
 
 
@@ -102,6 +109,13 @@ def _name_of(key: Any) -> str:
     if name is None:
         raise InputError(f"{key!r} is not a name. Use a parameter, or its name as a string.")
     return checked_name(name)
+
+
+def _differ_by_rounding(result: Result) -> bool:
+    with suppress(ArithmeticError, TypeError, ValueError):
+        left, right = Fraction(result.lhs), Fraction(result.rhs)  # type: ignore[arg-type]
+        return 1e-18 < abs((left - right) / right) < 1e-15
+    return False
 
 
 def _looks_like_interval(domain: Any) -> bool:

@@ -25,6 +25,7 @@ from rkhs_verify.prover.refutation import refutation
 from rkhs_verify.prover.results import Result
 from rkhs_verify.prover.search.candidates import at_suspect, simple_cases
 from rkhs_verify.prover.search.cases import Case, Cases, Chooser
+from rkhs_verify.prover.search.extremes import extreme_cases
 from rkhs_verify.prover.search.shrinking import shrunk
 from rkhs_verify.prover.symbols import Symbols
 from rkhs_verify.prover.values import texts
@@ -33,6 +34,7 @@ _FIRST_CASES, _SIMPLE_CASES, _ENOUGH_CASES = 3, 40, 100
 # Each stage takes a share of the time that is left, so a longer time limit helps all of them.
 _FIRST_SHARE, _PROOF_SHARE, _SEARCH_SHARE, _SHRINK_SHARE = 0.08, 0.4, 0.5, 0.08
 _SECONDS_IF_UNLIMITED = 60.0
+_SECONDS_AN_EXTREME_CASE = 0.5
 _CROSS_CHECK_DIGITS = 30
 _LONG_LIST = re.compile(r"(, \[[-\d/]+, [-\d/]+)(?:, [-\d/]+){3,}, ([-\d/]+\]\))")
 
@@ -165,9 +167,20 @@ class _Ladder:
                 return None
         else:
             self.gaps.append(attempt.reason)
-        return self._search(
-            cases, self._later_cases(cases, names, attempt), _SEARCH_SHARE, once=attempt.proved
-        )
+        later = self._later_cases(cases, names, attempt)
+        failure = self._search(cases, later, _SEARCH_SHARE, once=attempt.proved)
+        return failure if failure or attempt.proved else self._extreme_failure(cases)
+
+    def _extreme_failure(self, cases: Cases) -> Case | None:
+        """These cases are often too hard to decide, so only a failure among them counts."""
+        with _share(_FIRST_SHARE), contextlib.suppress(OutOfTime):
+            for choose in extreme_cases(self.claim.statement):
+                with budget(_SECONDS_AN_EXTREME_CASE), contextlib.suppress(OutOfTime):
+                    if (case := cases.check(choose)).outcome == "fails":
+                        return case
+                checkpoint()
+        checkpoint()
+        return None
 
     def _later_cases(self, cases: Cases, names: list[str], attempt: Attempt) -> Iterator[Chooser]:
         yield from (at_suspect(values, rank) for values in attempt.suspects[:20] for rank in range(2))

@@ -126,3 +126,25 @@ def test_bad_input_is_an_error_and_no_verdict(statement, domains, message):
 )
 def test_under_mpmath_only_exact_algebra_decides(statement, domains, verdict):
     assert rv.prove(statement, domains, engine="mpmath").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("statement", "domains"),
+    [
+        ("trace(gram(Gaussian(1), X)) <= 10", {"X": "points()"}),
+        ("eigenvalues(gram(Gaussian(1), X))[0] <= 8", {"X": "points()"}),
+        ("sum(sqrt(x + 1000)^2 for x in X) >= -10^6*len(X)", {"X": "points()"}),
+        (
+            "abs(f(x) - f(z)) <= norm(f, Brownian())*abs(x - z)",
+            {"f": "members(Brownian())", "x": "[0, oo)", "z": "[0, oo)"},
+        ),
+    ],
+)
+def test_long_lists_far_points_and_small_scales_are_searched(statement, domains):
+    assert rv.prove(statement, domains, timeout=20).verdict == "refuted"
+
+
+def test_a_refutation_by_a_rounded_float_says_so():
+    third = rv.norm(lambda x: x**2, rv.Polynomial(3, 1)) ** 2
+    assert "rounding of a float" in rv.prove(third == 1 / 3).warnings[0]
+    assert rv.prove(third == 0.33).warnings == []
