@@ -51,7 +51,8 @@ class Slope:
         names: dict[Term, Term] = {}
 
         def named(part: Term) -> Term | None:
-            if part.is_truth or self.moving not in part.free or not any(arg.shape for arg in part.args):
+            is_scalar = not (part.is_truth or part.shape)
+            if not (is_scalar and self.moving in part.free and any(arg.shape for arg in part.args)):
                 return None
             return names.setdefault(part, variable(f"u#array{len(names)}"))
 

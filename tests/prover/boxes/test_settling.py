@@ -15,6 +15,7 @@ from rkhs_verify.prover.region import Region
 T = variable("t")
 FIT = "fit(Sinc(a), range(-10, 11, 2), sample(section(Sinc(2), 0), range(-10, 11, 2)))"
 ENERGY = "norm(fit(Sinc({}), [0, 1, 3, 4], [1, 0, 1, 0]), L2)^2"
+STEP = "{0} + (1 if matrix([[{0}, 1], [0, 1]]) == matrix([[1/3, 1], [0, 1]]) else 0)"
 PAIR = "matrix([[t, 1], [1, t]])"
 
 # Each row is a theorem, then its false neighbours.
@@ -78,6 +79,7 @@ FAMILIES = [
         "a^3 - 3*a < b^3 - 3*b | a in [-2, -1]; b in [1, 3]",
         "1/a > 1/b | a in [-2, -1]; b in [1, 3]",
     ),
+    tuple(f"{STEP.format('a')} <= {STEP.format('b')} | a in [{low}, 2]; b in [a, 2]" for low in (1, 0)),
     tuple(
         f"{ENERGY.format('a')} <= {ENERGY.format('b')} | a in [1, 2]; b in [1, 2]; {order}"
         for order in ("b <= a", "a <= b")

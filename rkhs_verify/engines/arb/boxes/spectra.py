@@ -74,12 +74,8 @@ def eigenvalue_ranges(model: Matrix, monomials: Monomials) -> arb_mat:
     values = [value + spread for value in eigenvalue_jets(model[:1])[0].entries()]
     if 0 < len(linear) <= 2:
         # The largest eigenvalue is convex in the matrix and the least is concave, so corners bound them.
-        corners = [
-            eigenvalue_jets([sum((part * sign for part, sign in zip(linear, signs, strict=True)), model[0])])[
-                0
-            ]
-            for signs in itertools.product((1, -1), repeat=len(linear))
-        ]
+        steps = itertools.product(*[(part, -part) for part in linear])
+        corners = [eigenvalue_jets([sum(step, model[0])])[0] for step in steps]
         highest = max((corner[0, 0] + rest).upper() for corner in corners)
         lowest = min((corner[len(values) - 1, 0] - rest).lower() for corner in corners)
         values = [max(value.lower(), lowest).union(min(value.upper(), highest)) for value in values]
