@@ -113,7 +113,7 @@ def _name_of(key: Any) -> str:
 
 def _differ_by_rounding(result: Result) -> bool:
     with suppress(ArithmeticError, TypeError, ValueError):
-        left, right = Fraction(result.lhs), Fraction(result.rhs)  # type: ignore[arg-type]
+        left, right = Fraction(result.lhs), Fraction(result.rhs)
         return 1e-18 < abs((left - right) / right) < 1e-15
     return False
 

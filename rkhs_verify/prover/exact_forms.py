@@ -12,7 +12,7 @@ from rkhs_verify.expressions.descriptions import Expr, constant
 from rkhs_verify.expressions.errors import InvalidValue, LimitError, Undecided, Undefined
 from rkhs_verify.expressions.limits import budget, checkpoint
 from rkhs_verify.expressions.lowering import Lowering, unbound_names
-from rkhs_verify.expressions.terms import Term, variable
+from rkhs_verify.expressions.terms import Term, subterms, variable
 from rkhs_verify.prover.oracle import ProverOracle, narrowed
 from rkhs_verify.prover.region import Region
 from rkhs_verify.prover.rewriting import has_structure
@@ -73,7 +73,12 @@ def _one_form(expr: Expr, lowering: Lowering, oracle: ProverOracle) -> Any:
         if not term.free:
             decisions.check_defined(scope.guarded(term, [c for c in conditions if not c.statement.free]))
         with oracle.assuming(*[c.statement for c in conditions if c.statement.op in ("lt", "le", "and")]):
-            return to_sympy(_rewritten(term, records), oracle.signs)
+            try:
+                return to_sympy(_rewritten(term, records), oracle.signs)
+            except Undefined as error:
+                if any(part.op == "where" for part in subterms(term)) and term.free:
+                    raise Undecided(f"A branch has no value. {error} Fix its names with `at`.") from None
+                raise
 
 
 def _rewritten(term: Term, records: tuple[object, ...]) -> Term:

@@ -24,3 +24,8 @@ def test_a_fit_to_a_section_at_a_training_point_has_the_sections_norm():
     k, X = rv.Sinc(rv.parameter("a")), range(-10, 11, 2)
     fitted = rv.fit(k, X, rv.sample(rv.section(k, 0), X))
     assert rv.exact(rv.norm(fitted, rv.L2) ** 2) == sympy.Symbol("a", real=True) / sympy.pi
+
+
+def test_an_undefined_branch_does_not_make_the_whole_value_undefined():
+    with pytest.raises(rv.Undecided, match="branch"):
+        rv.exact("1/(x - x) if x > 1 else 0")
