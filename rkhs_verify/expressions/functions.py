@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from rkhs_verify.expressions import arrays, binding, logic, scalars, scope
 from rkhs_verify.expressions.errors import InputError, InvalidValue, Undecided
+from rkhs_verify.expressions.limit_paths import check_calls
 from rkhs_verify.expressions.limits import OutOfTime, checkpoint
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ONE, Term
 from rkhs_verify.expressions.values import (
@@ -58,7 +59,10 @@ class Function(Described):
     def sampled(self, points: Term) -> Term:
         """The vector of values on a list of points."""
         try:
-            return arrays.sample(self.formula(dimension(points)), points)
+            formula = self.formula(dimension(points))
+            if not formula.total and (formula.free or points.free):
+                check_calls(formula, coordinates_of(points))
+            return arrays.sample(formula, points)
         except OutOfTime:
             raise
         except Undecided:
@@ -101,6 +105,12 @@ class Function(Described):
         self.low, self.high = shared_interval([(function.low, function.high) for function in functions])
 
 
+def coordinates_of(points: Term) -> Iterator[list[Term]]:
+    """Those of each point, in a list of known length. On other lists no proof takes a limit."""
+    for point in arrays.items(points) if isinstance(points.shape[0], int) else ():
+        yield arrays.items(point) if point.shape else [point]
+
+
 def shared_interval(intervals: Sequence[tuple[Term, Term]]) -> tuple[Term, Term]:
     lows = [low for low, _ in intervals if low is not MINUS_INFINITY]
     highs = [high for _, high in intervals if high is not INFINITY]
@@ -124,6 +134,7 @@ class Pointwise(Function):
         # Going through a lambda lets a 0/0 take its limit.
         coordinates = arrays.items(point) if point.shape else [point]
         quotient = scope.traced(len(coordinates), lambda *symbols: self._value(point_of(symbols)))
+        check_calls(quotient, [coordinates])
         return binding.apply(quotient, *coordinates)
 
     def _value(self, point: Term) -> Term:

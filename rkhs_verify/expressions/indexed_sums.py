@@ -1,6 +1,6 @@
 """Sums over lists of every length, as products of vectors and matrices: Σ cᵢ cⱼ k(xᵢ, xⱼ) is c'Gc.
 
-The result equals the sum wherever it is defined. It may be undefined in more places, which only loses proofs.
+The result has the sum's values, and is undefined in the same places, which `assume` and `member` can tell.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from rkhs_verify.expressions import arrays, operators, scope
+from rkhs_verify.expressions import arrays, logic, operators, scope
 from rkhs_verify.expressions.descriptions import Expr
 from rkhs_verify.expressions.errors import InputError, Undecided, Undefined
 from rkhs_verify.expressions.limits import checkpoint
@@ -49,13 +49,17 @@ _Names = Mapping[str, _Loop | _Factor]
 def indexed_sum(comprehension: Expr, lower: Callable[[Expr], Value]) -> Value:
     """The sum of a comprehension, or None if its length is known or its body is not understood."""
     try:
-        value, records = scope.recording(
-            lambda: operators.fold("+", list(map(_contracted, _Reader(lower).summed(comprehension, {}))))
-        )
+        products, records = scope.recording(lambda: _Reader(lower).summed(comprehension, {}))
+        value, later = scope.recording(lambda: operators.fold("+", list(map(_contracted, products))))
+        if not all(scope.holds(logic.le(1, loop.size)) for each in products for loop in each.loops):
+            # An empty sum is 0, even if its body is undefined.
+            needed = [entry.statement for entry in records + later if isinstance(entry, scope.Condition)]
+            needed += [logic.defined(_weight(product)) for product in products]
+            _expect(all(map(scope.holds, needed)))
     except (InputError, Undecided, Undefined):
         checkpoint()
         return None
-    scope.record(*records)
+    scope.record(*records, *later)
     return value
 
 
@@ -135,6 +139,8 @@ class _Reader:
         _expect(symbol in ("/", "^"))
         operand = as_scalar(self._fixed(parts[1], names), "An operand")
         if symbol == "/":
+            # The body's quotient may take a limit, which a reciprocal does not.
+            _expect(scope.holds(logic.negation(logic.eq(operand, 0))))
             return _multiplied([_number(1 / operand), self._products(parts[0], names)])
         _expect(operand is num(2))
         # Read twice, so that an inner sum gets two loops.

@@ -44,6 +44,9 @@ def _add(left: Term, right: Term) -> Term:
 def _divide(left: Term, right: Term) -> Term:
     if left.shape and right.shape:
         raise InputError("/ between two arrays is ambiguous. Use pinv, or a comprehension for each element.")
+    if right.shape and (right.free or right.op != "stack") and not scalars.evidently_nonzero(left):
+        # Only a quotient of two numbers takes a limit.
+        return each_element(lambda element: left * element**-1, right)
     return each_element(lambda element: left / element, right)
 
 

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rkhs_verify.expressions import arrays, binding, logic, scalars, scope
+from rkhs_verify.expressions import arrays, binding, scalars, scope
 from rkhs_verify.expressions.algebra import Algebra
 from rkhs_verify.expressions.algebra.attempts import Attempt
 from rkhs_verify.expressions.descriptions import Expr, constant
 from rkhs_verify.expressions.errors import InputError, Undecided, Undefined
-from rkhs_verify.expressions.limit_paths import keeps_limits
+from rkhs_verify.expressions.limit_paths import keeps_limits, may_all_vanish, refuse_zero_over_zero
 from rkhs_verify.expressions.limits import OutOfTime, checkpoint
-from rkhs_verify.expressions.term_text import brief
-from rkhs_verify.expressions.terms import ABSENT, Term, fresh
-from rkhs_verify.expressions.values import Value, is_numeric, is_scalar
+from rkhs_verify.expressions.terms import ABSENT, Term, fresh, subterms
+from rkhs_verify.expressions.values import Value, is_length, is_numeric, is_scalar
 
 if TYPE_CHECKING:
     from rkhs_verify.expressions.lowering import Frame, Lowering
+
+_LONGEST_MOVED_LIST = 8
 
 
 @dataclass
@@ -33,12 +34,12 @@ class Quotient:
         plain = scalars.div(numerator, denominator)
         if denominator.free:
             self._check_no_branch_is_crossed(numerator, denominator)
-            if self.node._locals and not plain.total and not scalars.evidently_nonzero(numerator):
+            if not plain.total and not scalars.evidently_nonzero(numerator):
                 self._check_limits_are_kept(numerator, denominator)
         if not binding.may_need_limit(denominator) or 0 not in scope.oracle().signs(denominator):
             return plain
         try:
-            origin = self._origin()
+            origin = next(self._origins(), None)
         except OutOfTime:
             raise
         except (Undecided, Undefined, InputError):
@@ -49,8 +50,8 @@ class Quotient:
         formula = binding.lambda_(list(point), scalars.div(*general))
         return binding.limit(numerator, denominator, formula, list(point.values()))
 
-    def _origin(self) -> tuple[list[Term], dict[Term, Term]] | None:
-        """A quotient's sides in the variables of its limit: the first group that moves its denominator.
+    def _origins(self) -> Iterator[tuple[list[Term], dict[Term, Term]]]:
+        """A quotient's sides in each group of variables that moves its denominator. The first has its limit.
 
         A function's own arguments come first, and a comprehension's names late, so that
         sin(πx)/(x − n) has its limit in x. A name follows the names that it uses.
@@ -72,8 +73,7 @@ class Quotient:
             general, point = self._on_symbols(local_names, names)
             below = general[1]
             if is_scalar(below) and not below.free.isdisjoint(point) and not _is_zero(below):
-                return general, point
-        return None
+                yield general, point
 
     def _roots(self, names: Collection[str]) -> list[str]:
         """Those of the names whose values use none of them."""
@@ -88,18 +88,42 @@ class Quotient:
         records = scope.recording(lambda: self.lowering.lower_all(self.node._parts, self.frame))[1]
         choices = [entry.statement for entry in records if isinstance(entry, scope.Choice)]
         crossed = any(not choice.free.isdisjoint(sides[1].free) for choice in choices)
-        if crossed and _may_all_vanish(sides):
+        if crossed and may_all_vanish(sides):
             raise Undecided("A quotient with `if` in it may be 0/0. Give it a value there with `if`.")
 
     def _check_limits_are_kept(self, *sides: Term) -> None:
-        """A function's quotient has its limit in the function's arguments, not in the quantified names."""
-        with suppress(Undecided, Undefined, InputError):
-            origin = self._origin()
-            if origin is None or keeps_limits(origin[0][0], origin[0][1], origin[1]):
-                return
+        """On symbols the limit is joint in all of them. Each single case must have that same limit."""
+        plain = not any(map(_is_only_rewritten, subterms(*sides)))
+        if not (plain and any(map(self._stays_fixed, sides[1].free))):
+            with suppress(Undecided, Undefined, InputError):
+                on_a_path = self.node._locals or (plain and self._uses_a_chosen_value())
+                if not on_a_path or self._origins_keep_limits():
+                    return
         checkpoint()
-        if _may_all_vanish(sides):
-            raise Undecided(f"{brief(scalars.div(*sides))} may be 0/0. Give it a value there with `if`.")
+        refuse_zero_over_zero(sides)
+
+    def _origins_keep_limits(self) -> bool:
+        for (above, below), point in self._origins():
+            if not keeps_limits(above, below, point):
+                return False
+            # Otherwise a value of another variable may leave the limit to the next group.
+            if below.free <= point.keys():
+                break
+        return True
+
+    def _uses_a_chosen_value(self) -> bool:
+        """Whether a quantified name stands for one element of a finite domain."""
+        lowering = self.lowering
+        names = self._roots(lowering.varying)
+        values = [lowering.lower(lowering.bindings[name], lowering.top) for name in names]
+        return any(is_numeric(value) and value.op != "var" for value in values)
+
+    def _stays_fixed(self, symbol: Term) -> bool:
+        """Whether no limit moves it in a single case: a long list, a length, or a member's coefficient."""
+        if symbol.shape:
+            return any(arrays.concrete_size(size) > _LONGEST_MOVED_LIST for size in symbol.shape)
+        name = str(symbol.data)
+        return is_length(symbol) or name.partition("[")[0] in self.lowering.varying - {name}
 
     def _on_symbols(
         self, local_names: Collection[str], names: Collection[str]
@@ -111,7 +135,7 @@ class Quotient:
             if is_scalar(value):
                 point[symbol := fresh()] = value
                 return symbol
-            if is_numeric(value) and value.op == "stack" and 0 < len(value.args) <= 8:
+            if is_numeric(value) and value.op == "stack" and 0 < len(value.args) <= _LONGEST_MOVED_LIST:
                 return arrays.stack([symbolic(item) for item in value.args])
             return value
 
@@ -120,9 +144,7 @@ class Quotient:
             name: constant(symbolic(self.lowering.lower(self.lowering.bindings[name], self.lowering.top)))
             for name in sorted(names)
         }
-        other = type(self.lowering)(
-            {**self.lowering.bindings, **moved}, self.lowering.varying.union(self.lowering.bindings)
-        )
+        other = type(self.lowering)({**self.lowering.bindings, **moved}, self.lowering.varying.union(moved))
         other.depth = self.lowering.depth + 1
         with scope.consulting(scope.Oracle()):
             parts = [scope.enclosed(lambda part=part: other.lower(part, inner)) for part in self.node._parts]  # type: ignore[misc]
@@ -136,5 +158,6 @@ def _is_zero(term: Term) -> bool:
     return False
 
 
-def _may_all_vanish(sides: Sequence[Term]) -> bool:
-    return not any(scope.holds(logic.negation(logic.eq(side, 0))) for side in reversed(sides))
+def _is_only_rewritten(part: Term) -> bool:
+    """About every member or every length. Rewriting takes no limit: it needs denominators that are not 0."""
+    return part.op.startswith("member_") or not all(isinstance(size, int) for size in part.shape)

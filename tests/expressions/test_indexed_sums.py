@@ -46,3 +46,22 @@ def test_proved_for_every_length(statement):
 )
 def test_false_neighbours(statement):
     assert verdict(statement) == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("statement", "assume", "smallest"),
+    [
+        ("t > 0", "sum(Gaussian(t)(x, 0) for x in X) >= 0", 0),
+        ("not member(lambda z: sum(sqrt(z) for x in X), L2)", None, 0),
+        ("not member(lambda z: sum(x*sin(z)/z for x in X), L2)", None, 1),
+    ],
+)
+def test_a_sum_is_undefined_only_where_a_summand_is(statement, assume, smallest, monkeypatch):
+    monkeypatch.setattr("rkhs_verify.prover.ladder._FIRST_CASES", 0)
+    domains = {"X": f"points(min_size={smallest})", "t": "[-1, 1]"}
+    assert rv.prove(statement, domains, assume=assume).verdict == "refuted"
+
+
+def test_an_empty_list_may_be_summed_over():
+    statement = "sum((x - t)^2 for x in X) >= 0"
+    assert rv.prove(statement, {"X": "points(min_size=0)", "t": "(0, oo)"}).verdict == "proved"

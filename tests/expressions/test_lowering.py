@@ -132,6 +132,11 @@ def test_a_long_product_stops_at_the_limit():
         "(lambda x, y: x/y)(t - 1/7, t - 1/7) == 1",
         "(lambda x: (t - 1/7)/x)(t - 1/7) == 1",
         "(lambda x: x/(t - 1/7))(0) == 0",
+        "(lambda x, y: abs(x - y)/(x - y))((t - 1/7)^2, 0) == 1",
+        "(lambda x, y: x/(x - y))(t - 1/7, 0) == 1",
+        "(t - 1/7)/[t - 1/7] == [1]",
+        "((lambda x: abs(x))/(lambda x: x))((t - 1/7)^2) == 1",
+        "sample(lambda x: abs(x)/x, [(t - 1/7)^2])[0] == 1",
     ],
 )
 def test_a_limit_along_the_arguments_path_is_not_the_functions_limit(statement):
@@ -142,7 +147,11 @@ def test_a_limit_along_the_arguments_path_is_not_the_functions_limit(statement):
 
 @pytest.mark.parametrize(
     "statement",
-    ["(lambda x: (exp(x) - 1)/x)(t^2) > 0", "(lambda x, y: sin(x - y)/(x - y))(t, 1/2) > 0"],
+    [
+        "(lambda x: (exp(x) - 1)/x)(t^2) > 0",
+        "(lambda x, y: (exp(x - y) - 1)/(x - y))(t, 1/2) > 0",
+        "(lambda x, y: sin(x - y)/(x - y))(t, 1/2) > 0",
+    ],
 )
 def test_a_functions_own_limit_holds_along_any_path(statement):
     assert rv.prove(statement, {"t": "[-1, 1]"}).verdict == "proved"
@@ -166,3 +175,20 @@ def test_the_index_of_a_cardinal_series_stays_fixed_in_its_limit(series):
     assert rv.prove(f"{series} == pi", {"t": [0, 2]}).verdict == "proved"
     assert rv.prove(f"{series} == -pi", at={"t": 1}).verdict == "proved"
     assert rv.prove(f"{series} > 0", {"t": "[-1/4, 1/4]"}).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("statement", "domains", "case"),
+    [
+        ("(lambda x: t/(x + t))(0) == 1", {"t": "[-1, 1]"}, {"t": [0]}),
+        ("(t + w)/t == 1", {"w": [0], "t": "[-1, 1]"}, {"t": [0]}),
+        ("(lambda x: (x*t + w)/(x*t))(r) == 1", {"w": [0], "r": "[1, 2]", "t": "[-1, 1]"}, {"t": [0]}),
+        ("(len(Z) - 12)/(len(Z) - 12) == 1", {"Z": "points()"}, {"Z": ["range(12)"]}),
+        ("u[0]/u[0] == 1", {"u": "vectors(9)"}, {"u": ["range(9)"]}),
+        ("q(0)/q(0) == 1", {"q": "members(Polynomial(1, 1))"}, {"q": ["lambda x: x"]}),
+    ],
+)
+def test_a_case_with_no_limit_keeps_its_domain_unproved(statement, domains, case, monkeypatch):
+    assert rv.prove(statement, domains | {"r": [1]} | case).verdict == "refuted"
+    monkeypatch.setattr("rkhs_verify.prover.ladder._FIRST_CASES", 0)
+    assert rv.prove(statement, domains, timeout=1).verdict != "proved"

@@ -159,7 +159,8 @@ def test_a_typed_summand_has_the_dimension_of_the_sum():
 
 def test_functions_that_agree_on_a_domain_of_one_point_are_not_told_apart():
     kernel = "Kernel(lambda x, y: x[0]*y[0], on=(0, 1), dim=2) * Kernel(lambda x, y: 1, on=(1, 2), dim=2)"
-    assert verdict(f"member(lambda x: x[1], {kernel})") == "undecided"
+    with pytest.raises(rv.InputError, match="share no interval"):
+        verdict(f"member(lambda x: x[1], {kernel})")
 
 
 def test_a_function_that_no_rule_covers_is_undecided():
