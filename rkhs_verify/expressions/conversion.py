@@ -52,6 +52,8 @@ def as_expr(value: Any, depth: int = 0) -> Expr:
         if type(value).__module__.split(".")[:2] == ["numpy", "ma"] and value.mask.any():
             raise InputError("A masked array has hidden entries. Pass its .compressed() or .filled(value).")
         value = value.__array__()
+        if value.shape and value.dtype == bool:
+            raise InputError("An array of booleans holds no numbers. Pass its .astype(int).")
         if not value.shape:
             return as_expr(value[()], depth + 1)
     elif hasattr(value, "tolist"):
@@ -84,8 +86,14 @@ def _traced(function: Callable[..., Any]) -> Expr:
     names = tuple(f"{hint}#{next(_symbol_numbers)}" for hint in hints or ["x"])
     try:
         body = function(*[descriptions.Expr("local", name) for name in names])
-    except (TypeError, AttributeError) as error:
-        raise InputError(f"The function could not be traced on symbols: {error}") from error
+    except (TypeError, AttributeError, ValueError) as error:
+        if type(error).__name__ == "SympifyError":
+            cause = "SymPy's functions do not take a description. Use rkhs_verify's sin, exp and so on."
+        elif isinstance(error, ValueError):
+            raise
+        else:
+            cause = str(error)
+        raise InputError(f"The function could not be traced on symbols: {cause}") from error
     return descriptions.Expr("lambda", names, (as_expr(body),))
 
 

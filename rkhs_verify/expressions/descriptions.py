@@ -19,7 +19,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from rkhs_verify.expressions.errors import InputError
 
@@ -30,6 +30,7 @@ _UFUNC_OPERATORS = {
     **{"less": "lt", "less_equal": "le", "greater": "gt", "greater_equal": "ge"},
 }
 _UFUNC_WORDS = {"absolute": "abs", "arccos": "acos", "minimum": "min", "maximum": "max"}
+_FUNCTION_WORDS = {"sum": "sum", "prod": "prod", "dot": "dot", "norm": "dist(x, y) or sqrt(dot(x, x))"}
 
 
 def _binary(symbol: str, *, reflected: bool = False) -> Any:
@@ -131,13 +132,20 @@ class Expr:
         """Of a selection: each criterion's standard deviation under Gaussian noise."""
         return Expr("attribute", "spreads", (self,))
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise AttributeError(
+                f"A description has no .{name}. Use rkhs_verify's names, such as sum, or evaluate() it."
+            )
+
     def __iter__(self) -> Iterator[Expr]:
         return (self[position] for position in range(_conversion.known_length(self)))
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
             "A description has no truth value. Pass it to prove(), and write &, |, ~ and where(c, a, b) "
-            "for and, or, not and if."
+            "for and, or, not and if. Use rkhs_verify's min and max, not Python's."
         )
 
     def __float__(self) -> NoReturn:
@@ -156,12 +164,15 @@ class Expr:
         if name == "square":
             return operands[0] ** 2
         word = _words.WORDS.get(_UFUNC_WORDS.get(name, name))
-        return NotImplemented if word is None else word(*operands)
+        if word is None:
+            raise TypeError(f"NumPy's {name} does not take a description. Write it in rkhs_verify's names.")
+        return word(*operands)
 
     def __array_function__(self, function: Any, *_: object) -> NoReturn:
         # NumPy would take a description for one number, so that its transpose and its mean did nothing.
+        names = _FUNCTION_WORDS.get(function.__name__, "names, @ and .T")
         raise TypeError(
-            f"NumPy's {function.__name__} does not take a description. Use rkhs_verify's names, @ and .T."
+            f"NumPy's {function.__name__} does not take a description. Use rkhs_verify's {names}."
         )
 
     def _sympy_(self) -> NoReturn:

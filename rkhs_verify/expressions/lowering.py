@@ -180,6 +180,10 @@ class Lowering:
         symbol, values = node._data, self.lower_all(node._parts, frame)
         if symbol in ("+", "*"):
             result = operators.fold(symbol, values)
+            if symbol == "*" and _looks_like_a_repeat(node._parts):
+                scope.warn(
+                    "[a]*n scales the list and does not repeat it. To repeat, write [a for i in range(n)]."
+                )
         elif symbol == "neg":
             result = operators.arithmetic("*", num(-1), values[0])
         elif symbol == "not":
@@ -266,6 +270,14 @@ class Lowering:
     def _branching(self, node: Expr, frame: Frame) -> Value:
         parts = [lambda part=part: self.lower(part, frame) for part in node._parts]
         return branches.conditional(*parts) if node._kind == "if" else branches.connective(node._kind, parts)
+
+
+def _looks_like_a_repeat(factors: Sequence[Expr]) -> bool:
+    """Whether it is written as [a] times a whole number."""
+    if len(factors) != 2 or factors[0]._kind != "list" or len(factors[0]._parts) != 1:
+        return False
+    count = factors[1]._data.rational if isinstance(factors[1]._data, Term) else None
+    return count is not None and count > 1 and count.denominator == 1 and factors[0]._parts[0]._kind != "star"
 
 
 def _misplaced_star(lowering: Lowering, node: Expr, frame: Frame) -> Value:

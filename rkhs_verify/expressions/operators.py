@@ -123,6 +123,8 @@ def compare(op: str, left: Value, right: Value) -> Term:
     for side in (left, right):
         if not is_scalar(side):
             remedy = "For each element use all(...), and for matrices psd(B - A)."
+            if is_numeric(side) and side.shape == (1, 1):
+                remedy = "Take its one entry with [0, 0]."
             raise wrong_kind(f"Each side of {op}", "a number", side, remedy)
     if op in (">", ">="):
         left, right = right, left

@@ -122,3 +122,26 @@ def test_mpmath_pi_is_pi():
 def test_a_vector_is_not_called_unequal_to_its_sympy_column():
     with pytest.raises(rv.InputError, match="one column"):
         rv.prove(rv.vector([1, 2]) == sympy.Matrix([1, 2]))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "remedy"),
+    [
+        (lambda: rv.Radial(lambda r: sympy.exp(-r)), "rkhs_verify's sin, exp"),
+        (lambda: rv.Kernel(lambda x, y: min(x, y)), "min and max"),
+        (lambda: rv.Radial(lambda r: np.arcsin(r)), "NumPy's arcsin"),
+        (lambda: rv.Radial(lambda r: np.linalg.norm(r)), "dist"),
+        (lambda: rv.Radial(lambda r: r.sum()), "such as sum"),
+        (lambda: rv.sum(np.array([True, False])), "astype"),
+        (lambda: rv.evaluate("norm([3, 4])"), "dot"),
+        (lambda: rv.prove("identity(1) > 0"), "its one entry"),
+    ],
+)
+def test_a_habit_from_python_gets_a_remedy(mistake, remedy):
+    with pytest.raises(rv.InputError, match=remedy):
+        mistake()
+
+
+def test_a_list_times_a_count_warns_that_it_scales():
+    assert "does not repeat" in rv.prove("[1]*3 == [3]").warnings[0]
+    assert not rv.prove("[1, 2]*3 == [3, 6]").warnings
