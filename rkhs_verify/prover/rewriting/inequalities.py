@@ -149,10 +149,10 @@ class Inequalities:
         """Whether the goal is a sum of facts with rational weights ≥ 0."""
         vectors = [sparse(fact) for fact in facts]
         for monomial in dict.fromkeys(key for each in (sparse(goal), *vectors) for key in each):
-            if self._is_plain(monomial):
+            if (name := self._reason_for_sign(monomial, facts)) is not None:
                 form = self.monomials.form(monomial)
                 if form not in facts and not form.denominator:
-                    facts[form] = _PLAIN
+                    facts[form] = name
                     vectors.append(sparse(form))
         weights = combination(sparse(goal), vectors)
         if weights is None:
@@ -164,6 +164,14 @@ class Inequalities:
             return False
         self.used.update(dict.fromkeys(facts[forms[position]] for position in weights))
         return True
+
+    def _reason_for_sign(self, monomial: Monomial, facts: Facts) -> str | None:
+        """Why it is ≥ 0: plainly, or as a fact times parameters that are."""
+        if self._is_plain(monomial):
+            return _PLAIN
+        atoms = self.monomials.of_atoms(monomial)
+        weight = tuple(pair for pair in monomial if pair not in atoms)
+        return facts.get(self.monomials.form(atoms)) if weight and self._is_plain(weight) else None
 
     def _exceeds_a_fact(self, goal: Form, candidates: Facts, facts: Facts, *, twice: bool = True) -> bool:
         """Whether the goal is one or two facts plus terms ≥ 0, with weights made of parameters."""

@@ -37,6 +37,11 @@ MATRICES = {"A": "matrices(3, 2)", "b": "vectors(3)", "x": "vectors(2)"}
 
 # A domain, a theorem, and a false statement near it.
 PAIRS = [
+    (
+        VECTORS | {"Y": "points()"},
+        "psd(gram(k, Y) - gram(k, Y, Z) @ M(s) @ gram(k, Z, Y))",
+        "psd(gram(k, Y) - gram(k, Y, Z) @ M(-s) @ gram(k, Z, Y))",
+    ),
     (MEMBERS, "inner(P(g), h, L2) == inner(g, P(h), L2)", "inner(P(g), h, L2) == inner(g, h, L2)"),
     (MEMBERS, "inner(g - P(g), P(h), L2) == 0", "inner(g - P(g), h, L2) == 0"),
     (MEMBERS, "sample(P(g), Z) == sample(g, Z)", "P(g)(t) == g(t)"),
