@@ -74,7 +74,8 @@ class _Printer:
         if op == "add":
             return self._list(args, " + ", _SUM).replace(" + -", " - "), _SUM
         if op == "mul" and args[0].rational == -1:
-            return "-" + self._list(args[1:], "*", _PRODUCT), _PRODUCT
+            product = self._list(args[1:], "*", _PRODUCT)
+            return product[1:] if product.startswith("-") else f"-{product}", _PRODUCT
         if op in _INFIX or op == "limit":
             separator, precedence = _INFIX["div" if op == "limit" else op]
             first = self.text(args[0], precedence + (precedence == _COMPARISON))

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import itertools
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from operator import attrgetter
 from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
@@ -149,7 +150,7 @@ def fresh(hint: str = "x") -> Term:
     return variable(f"{hint}#{next(_fresh_numbers)}")
 
 
-def subterms(*roots: Term) -> Iterator[Term]:
+def subterms(*roots: Term, parts: Callable[[Term], Sequence[Term]] = attrgetter("args")) -> Iterator[Term]:
     """Each distinct term inside `roots` once, arguments first. It enters lambdas."""
     seen: set[Term] = set()
     pending = [(root, False) for root in reversed(roots)]
@@ -160,7 +161,7 @@ def subterms(*roots: Term) -> Iterator[Term]:
         elif term not in seen:
             seen.add(term)
             pending.append((term, True))
-            pending.extend((arg, False) for arg in reversed(term.args))
+            pending.extend((arg, False) for arg in reversed(parts(term)))
 
 
 ZERO = num(0)

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from rkhs_verify.expressions import arrays, binding, logic, scalars, scope
 from rkhs_verify.expressions.errors import InputError, InvalidValue, Undecided
-from rkhs_verify.expressions.functions import shared_interval
+from rkhs_verify.expressions.functions import coordinates_of, shared_interval
+from rkhs_verify.expressions.limit_paths import check_calls
 from rkhs_verify.expressions.limits import check_length
 from rkhs_verify.expressions.scope import Definiteness
 from rkhs_verify.expressions.term_text import brief
@@ -127,12 +128,18 @@ class Kernel(Described):
 
     def gram(self, rows: Term, columns: Term | None = None) -> Term:
         """The Gram matrix on lists that came from `points`."""
-        return arrays.gram(self.term, rows, rows if columns is None else columns)
+        columns = rows if columns is None else columns
+        if not self.formula.total and (self.formula.free or rows.free or columns.free):
+            check_calls(self.formula, (x + y for x in coordinates_of(rows) for y in coordinates_of(columns)))
+        return arrays.gram(self.term, rows, columns)
 
     def call(self, *arguments: Value, **keywords: Value) -> Value:
         if keywords or len(arguments) != 2:
             raise InputError("A kernel takes two points, as in k(x, y). For lists, use gram(k, X, Z).")
-        value = binding.apply(self.formula, *self.point(arguments[0]), *self.point(arguments[1]))
+        coordinates = self.point(arguments[0]) + self.point(arguments[1])
+        if not self.formula.total and (self.formula.free or any(each.free for each in coordinates)):
+            check_calls(self.formula, [coordinates])
+        value = binding.apply(self.formula, *coordinates)
         if value.free and self.bands is not None:
             # The prover may need this kernel's sections, to bound a member's value by k(x, x).
             scope.record(KernelInUse(self.term, self))

@@ -192,3 +192,17 @@ def test_a_case_with_no_limit_keeps_its_domain_unproved(statement, domains, case
     assert rv.prove(statement, domains | {"r": [1]} | case).verdict == "refuted"
     monkeypatch.setattr("rkhs_verify.prover.ladder._FIRST_CASES", 0)
     assert rv.prove(statement, domains, timeout=1).verdict != "proved"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "Kernel(lambda x, y: x/y)(t, t) == 1",
+        "gram(Kernel(lambda x, y: t^2/(x*y)), [t])[0, 0] == 1",
+        "section(Kernel(lambda x, y: abs(x)/x), 1)(t^2) == 1",
+    ],
+)
+def test_a_kernel_takes_its_limit_in_its_own_points(statement):
+    assert rv.prove(statement, {"t": [0]}).verdict == "refuted"
+    assert rv.prove(statement, {"t": "[-1/3, 1]"}, timeout=1).verdict != "proved"
+    assert rv.prove(statement, {"t": "[1/2, 1]"}).verdict == "proved"

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from rkhs_verify.expressions import arrays, binding, scalars
 from rkhs_verify.expressions.errors import Undecided, Undefined
 from rkhs_verify.expressions.limits import OutOfTime, checkpoint
-from rkhs_verify.expressions.terms import Term
+from rkhs_verify.expressions.terms import Term, subterms
 
 _MOST_ENTRIES = 10_000
 
@@ -77,23 +77,21 @@ def unfolded(term: Term) -> Term:
     return _resolved(term) if term.op == "limit" else term
 
 
-def open_parts(*roots: Term) -> Iterator[Term]:
+def _opened(terms: Iterable[Term]) -> list[Term]:
+    """Those that are open once they are unfolded."""
+    found = []
+    for term in terms:
+        plainer = unfolded(term) if term.free and term.op in UNFOLDING_OPS else term
+        if plainer is not term:
+            found += _opened([plainer])
+        elif term.free:
+            found.append(term)
+    return found
+
+
+def open_parts(root: Term) -> Iterator[Term]:
     """Each open subterm once, arguments first, as it is when unfolded. It enters no lambda."""
-    seen: set[Term] = set()
-    pending = [(root, False) for root in reversed(roots)]
-    while pending:
-        term, expanded = pending.pop()
-        if expanded:
-            yield term
-        elif term.free and term not in seen:
-            seen.add(term)
-            plainer = unfolded(term) if term.op in UNFOLDING_OPS else term
-            if plainer is not term:
-                pending.append((plainer, False))
-                continue
-            pending.append((term, True))
-            if term.op != "lambda":
-                pending.extend((arg, False) for arg in reversed(term.args))
+    return subterms(*_opened([root]), parts=lambda term: [] if term.op == "lambda" else _opened(term.args))
 
 
 UNFOLDING_OPS = frozenset({"gram", "sample", "map", "eigenvalues", "limit"})
