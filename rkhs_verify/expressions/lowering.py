@@ -78,11 +78,19 @@ class Closure(Function):
 
 
 class Lowering:
-    """One assignment of values to names. `varying` are the quantified names, and those that use them."""
+    """One assignment of values to names.
+
+    `varying` are the quantified names, and those that use them. Of those, `discrete` have finite domains.
+    """
 
     def __init__(
-        self, bindings: Mapping[str, Expr], varying: Collection[str] = (), constants: Memo | None = None
+        self,
+        bindings: Mapping[str, Expr],
+        varying: Collection[str] = (),
+        constants: Memo | None = None,
+        discrete: Collection[str] = (),
     ) -> None:
+        self.discrete = frozenset(discrete)
         self.bindings = bindings
         self.varying = frozenset(varying)
         # What does not depend on the varying names can be shared with the next assignment.

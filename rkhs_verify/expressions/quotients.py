@@ -53,19 +53,17 @@ class Quotient:
     def _origins(self) -> Iterator[tuple[list[Term], dict[Term, Term]]]:
         """A quotient's sides in each group of variables that moves its denominator. The first has its limit.
 
-        A function's own arguments come first, and a comprehension's names late, so that
+        A function's own arguments come first, and names with finitely many values late, so that
         sin(πx)/(x − n) has its limit in x. A name follows the names that it uses.
         """
-        used = self.node._names.intersection(self.lowering.bindings)
+        bindings, varying = self.lowering.bindings, self._roots(self.lowering.varying)
+        continuous = [name for name in varying if name not in self.lowering.discrete]
+        used = self.node._names.intersection(bindings)
         arguments = self.node._locals.intersection(name for names in self.frame.arguments for name in names)
         groups = [
             (arguments.intersection(self.frame.arguments[-1] if self.frame.arguments else ()), ()),
             (arguments, ()),
-            *(
-                (arguments, self._roots(names))
-                for names in (self.lowering.varying, self.lowering.bindings)
-                if used
-            ),
+            *((arguments, names) for names in (continuous, varying, self._roots(bindings)) if used),
             (self.node._locals, ()),
             (self.node._locals, tuple(used)),
         ]

@@ -72,7 +72,8 @@ class Symbols:
 
     def value(self, expr: Expr) -> Value:
         if self._lowering is None:
-            self._lowering = Lowering({**self.claim.at, **self.bound}, self.claim.varying, self.constants)
+            bindings = {**self.claim.at, **self.bound}
+            self._lowering = Lowering(bindings, self.claim.varying, self.constants, self.chosen)
         return self._lowering.value(expr)
 
     def set(self, name: str, value: Expr) -> None:

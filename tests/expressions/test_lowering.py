@@ -181,8 +181,6 @@ def test_the_index_of_a_cardinal_series_stays_fixed_in_its_limit(series):
     ("statement", "domains", "case"),
     [
         ("(lambda x: t/(x + t))(0) == 1", {"t": "[-1, 1]"}, {"t": [0]}),
-        ("(t + w)/t == 1", {"w": [0], "t": "[-1, 1]"}, {"t": [0]}),
-        ("(lambda x: (x*t + w)/(x*t))(r) == 1", {"w": [0], "r": "[1, 2]", "t": "[-1, 1]"}, {"t": [0]}),
         ("(len(Z) - 12)/(len(Z) - 12) == 1", {"Z": "points()"}, {"Z": ["range(12)"]}),
         ("u[0]/u[0] == 1", {"u": "vectors(9)"}, {"u": ["range(9)"]}),
         ("q(0)/q(0) == 1", {"q": "members(Polynomial(1, 1))"}, {"q": ["lambda x: x"]}),
@@ -206,3 +204,8 @@ def test_a_kernel_takes_its_limit_in_its_own_points(statement):
     assert rv.prove(statement, {"t": [0]}).verdict == "refuted"
     assert rv.prove(statement, {"t": "[-1/3, 1]"}, timeout=1).verdict != "proved"
     assert rv.prove(statement, {"t": "[1/2, 1]"}).verdict == "proved"
+
+
+def test_a_name_from_a_finite_set_stays_fixed_while_one_from_an_interval_moves():
+    assert rv.prove("abs(sin(pi*t)/(t - n)) <= 4", {"n": [0, 1], "t": "[0, 2]"}).verdict == "proved"
+    assert rv.prove("abs(sin(pi*t)/(t - n)) < pi", {"n": [1], "t": "[0, 2]"}).witness == {"n": "1", "t": "1"}

@@ -47,7 +47,7 @@ class Cases:
         self._seen: dict[object, Case] = {}
 
     def lowering(self, values: Mapping[str, Expr]) -> Lowering:
-        return Lowering({**self.claim.at, **values}, self._varying, self.constants)
+        return Lowering({**self.claim.at, **values}, self._varying, self.constants, self.chosen)
 
     def check(self, choose: Chooser, *, hasty: bool = True, exact: bool = False) -> Case:
         """The verdict on the case that `choose` picks, name by name, unless it is outside the domain."""
