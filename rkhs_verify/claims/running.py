@@ -88,7 +88,7 @@ def _decided(entry: ClaimEntry, settings: Settings) -> ClaimOutcome:
 
 def _computed(entry: ValueEntry, options: Options) -> ValueOutcome:
     if symbols := _symbols(entry, options):
-        reason = f"There are no digits while {', '.join(symbols)} has no value. Give one with --at."
+        reason = f"Digits need a value for {', '.join(symbols)}. Give one with --at."
         shape = preflight.check_value(entry.expression, entry.at, symbols)
         return _with_closed_form(ValueOutcome(entry=entry, ok=True, reason=reason), len(shape or ()))
     try:

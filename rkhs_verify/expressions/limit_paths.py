@@ -72,6 +72,9 @@ def _check_part(part: Term, path: Mapping[Term, Term], done: set[Term]) -> None:
         _check_part(argument, path, done)
     if not _may_depend_on_path(part) or keeps_limits(part.args[0], part.args[1], path):
         return
+    # With the denominator unmoved, the path can gain a limit but never change one.
+    if scope.oracle().takes_definedness_as_given and part.args[1].free.isdisjoint(path):
+        return
     moved = binding.substitute(part, path)
     # A denominator that is plainly 0 makes a `limit`, which keeps its origin.
     if moved.op == "div" and moved.args[1].free:

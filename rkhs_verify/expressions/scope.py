@@ -67,6 +67,9 @@ class Definiteness:
 class Oracle:
     """The prover, as lowering sees it. This one knows only what the form of a term shows."""
 
+    takes_definedness_as_given = False
+    """Whether the answer need only hold where the formula is defined."""
+
     def decide(self, statement: Term) -> bool | None:
         """True or false on the whole domain, wherever it is defined; None if it varies or is not known."""
         return True if statement is TRUE else False if statement is FALSE else None
@@ -193,6 +196,8 @@ def require(statement: Term, reason: str, error: type[Exception] = Undefined) ->
     answer = oracle().decide(statement)
     if answer is False and (not statement.free or error is Undefined):
         raise error(reason)
+    if answer is False and oracle().takes_definedness_as_given:
+        raise Undefined(reason)
     if answer:
         demand(statement)
     else:

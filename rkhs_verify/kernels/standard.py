@@ -38,7 +38,8 @@ class Gaussian(Kernel):
 
     def value(self, x: Point, y: Point) -> Term:
         squared = scalars.add(*[(a - b) ** 2 for a, b in zip(x, y, strict=True)])
-        return scalars.function("exp", -squared / (2 * self.scale**2))
+        # As a product it is never 0/0, even where nothing is known about the scale.
+        return scalars.function("exp", -squared * (1 / (2 * self.scale**2)))
 
 
 @word("Gaussian")

@@ -12,7 +12,7 @@ from rkhs_verify.expressions.descriptions import Expr, constant
 from rkhs_verify.expressions.errors import InvalidValue, LimitError, Undecided, Undefined
 from rkhs_verify.expressions.limits import budget, checkpoint
 from rkhs_verify.expressions.lowering import Lowering, unbound_names
-from rkhs_verify.expressions.terms import Term, subterms, variable
+from rkhs_verify.expressions.terms import FALSE, Term, subterms, variable
 from rkhs_verify.prover.oracle import ProverOracle, narrowed
 from rkhs_verify.prover.region import Region
 from rkhs_verify.prover.rewriting import has_structure
@@ -38,8 +38,10 @@ def _form_where(
 
     from rkhs_verify.engines.exact import to_sympy
 
+    oracle = ProverOracle(narrowed(Region(), splits))
+    oracle.takes_definedness_as_given = True
     try:
-        return _one_form(expr, Lowering(bindings, symbols), ProverOracle(narrowed(Region(), splits)))
+        return _one_form(expr, Lowering(bindings, symbols), oracle)
     except Undecided as doubt:
         condition = doubt.condition
         if condition is None or not condition.free or condition in splits or len(splits) >= _MAX_SPLITS:
@@ -72,6 +74,8 @@ def _one_form(expr: Expr, lowering: Lowering, oracle: ProverOracle) -> Any:
         conditions = [entry for entry in records if isinstance(entry, scope.Condition)]
         if not term.free:
             decisions.check_defined(scope.guarded(term, [c for c in conditions if not c.statement.free]))
+        if any(map(_has_an_empty_branch, subterms(term))):
+            raise Undecided("A branch has no value. Fix its names with `at`.")
         with oracle.assuming(*[c.statement for c in conditions if c.statement.op in ("lt", "le", "and")]):
             try:
                 return to_sympy(_rewritten(term, records), oracle.signs)
@@ -79,6 +83,12 @@ def _one_form(expr: Expr, lowering: Lowering, oracle: ProverOracle) -> Any:
                 if any(part.op == "where" for part in subterms(term)) and term.free:
                     raise Undecided(f"A branch has no value. {error} Fix its names with `at`.") from None
                 raise
+
+
+def _has_an_empty_branch(part: Term) -> bool:
+    """Such a branch holds a stand-in number, which must not be shown as its value."""
+    branches = part.args[1:] if part.op == "where" and part.free else ()
+    return any(branch.op == "guard" and branch.args[0] is FALSE for branch in branches)
 
 
 def _rewritten(term: Term, records: tuple[object, ...]) -> Term:

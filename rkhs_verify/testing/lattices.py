@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rkhs_verify.prover.definite.search.balls import _Ball, _ball
+from rkhs_verify.prover.definite.search.balls import LatticeBall, lattice_ball
 from rkhs_verify.testing.black_box import BlackBox
 from rkhs_verify.testing.findings import Floats, InvalidKernel
 from rkhs_verify.testing.rounding import Allowance
@@ -32,7 +32,7 @@ def lattice_failure(
 ) -> InvalidKernel | None:
     if code.dim == 1 or not in_time() or not _isotropic(code, allowance):
         return None
-    ball = _ball(min(code.dim, _MOST_DIMENSIONS), "cubic")
+    ball = lattice_ball(min(code.dim, _MOST_DIMENSIONS), "cubic")
     squares = (ball.points[ball.starts] ** 2).sum(axis=1)
     # Whole shells, so that a radius describes the ball.
     shells = (np.flatnonzero(np.diff(squares[: _MOST_ORBITS + 1])) + 1).tolist()
@@ -63,7 +63,7 @@ def _isotropic(code: BlackBox, allowance: Allowance) -> bool:
     return bool(np.abs(gram.ravel() - radial).max() <= 1e-3 * allowance.size(gram))
 
 
-def _wave(ball: _Ball, matrix: Floats, orbits: int) -> tuple[float, Floats]:
+def _wave(ball: LatticeBall, matrix: Floats, orbits: int) -> tuple[float, Floats]:
     """The least error in a value that explains the lowest wave on the first orbits, and its unit weights."""
     roots = np.sqrt(ball.sizes[:orbits])
     values, vectors = np.linalg.eigh(matrix[:orbits, :orbits] / np.outer(roots, roots))

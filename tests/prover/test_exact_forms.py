@@ -26,6 +26,34 @@ def test_a_fit_to_a_section_at_a_training_point_has_the_sections_norm():
     assert rv.exact(rv.norm(fitted, rv.L2) ** 2) == sympy.Symbol("a", real=True) / sympy.pi
 
 
-def test_an_undefined_branch_does_not_make_the_whole_value_undefined():
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "1/(x - x) if x > 1 else 0",
+        "1 if s > 0 else Gaussian(s)(0, 1)",
+        "1 if s > 0 else norm(lambda x: 1, L2)",
+    ],
+)
+def test_an_undefined_branch_gets_no_value_and_does_not_make_the_whole_undefined(formula):
     with pytest.raises(rv.Undecided, match="branch"):
-        rv.exact("1/(x - x) if x > 1 else 0")
+        rv.exact(formula)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    ["Gaussian(s)", "Kernel(lambda x, y: exp(-(x - y)^2/(2*s^2)))", "Radial(lambda r: exp(-(r/s)^2/2))"],
+)
+def test_a_gram_matrix_is_exact_in_its_scale(kernel):
+    off = sympy.exp(-2 / sympy.Symbol("s", real=True) ** 2)
+    assert rv.exact(f"gram({kernel}, [0, 2])") == sympy.Matrix([[1, off], [off, 1]])
+
+
+def test_a_case_with_an_invalid_argument_is_left_out():
+    s = sympy.Symbol("s", real=True)
+    assert rv.exact("norm(section(Gaussian(s), 0), L2)^2") == sympy.sqrt(sympy.pi) * s
+
+
+def test_no_form_is_given_where_a_symbol_would_change_a_limit():
+    # The value is 0, except at s = 0, where it is the limit 1.
+    with pytest.raises(rv.Undecided, match="0/0"):
+        rv.exact("Kernel(lambda x, y: x/(x + s))(0, 1)")

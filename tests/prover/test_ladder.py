@@ -124,7 +124,7 @@ def test_bad_input_is_an_error_and_no_verdict(statement, domains, message):
         ("a^2 > a", {"a": "[0, 1]"}, "refuted"),
     ],
 )
-def test_under_mpmath_only_exact_algebra_decides(statement, domains, verdict):
+def test_under_mpmath_only_exact_algebra_decides_over_domains(statement, domains, verdict):
     assert rv.prove(statement, domains, engine="mpmath").verdict == verdict
 
 

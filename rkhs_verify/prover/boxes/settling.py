@@ -206,11 +206,12 @@ class _Proof:
         with self.effort.aside():
             steps = attempt(lambda: self._by_monotonicity(statement, region), seconds_left() * 3 / 4)
         steps = steps or self._on_cells(statement, region)
-        checked = [
+        texts = [
             _requirement_text(needed.part, needed.statement)
             for needed in needs
             if needed.statement is not None and needed.statement.free
         ]
+        checked = list(dict.fromkeys(texts))
         if steps is None or not checked:
             return steps
         listed = ", ".join(checked[:4]) + (", ..." if len(checked) > 4 else "")

@@ -31,7 +31,7 @@ _CLEAR = 1e4 * VISIBLE
 
 
 @dataclass(frozen=True)
-class _Ball:
+class LatticeBall:
     """Integer points, orbit by orbit under signs and permutations, from the centre outwards."""
 
     points: Integers
@@ -61,7 +61,7 @@ def _lattice_points(dim: int, kind: str, bound: int) -> Integers:
     return points[points.sum(axis=1) % 2 == 0] if kind == "face" else points
 
 
-def _ball(dim: int, kind: str) -> _Ball:
+def lattice_ball(dim: int, kind: str) -> LatticeBall:
     volume = (
         {"cubic": 1, "face": 2, "body": 2 ** (dim - 1)}[kind] * math.gamma(dim / 2 + 1) / math.pi ** (dim / 2)
     )
@@ -75,7 +75,9 @@ def _ball(dim: int, kind: str) -> _Ball:
     fits = (ends <= MAX_POINTS) & (ends * np.arange(1, len(ends) + 1) <= _MAX_PAIRS)
     starts, ends = starts[fits], ends[fits]
     points, norms = points[: ends[-1]], keys[: ends[-1], 0]
-    return _Ball(points, starts, ends - starts, norms[starts, None] + norms - 2 * points[starts] @ points.T)
+    return LatticeBall(
+        points, starts, ends - starts, norms[starts, None] + norms - 2 * points[starts] @ points.T
+    )
 
 
 def _profile(subject: Subject, distances: Array) -> Array:
@@ -95,12 +97,12 @@ def radial_waves(subject: Subject, seed: int) -> Iterator[Witness | None]:
     if not subject.isotropic or subject.dim == 1 or not (width := _half_width(subject)):
         return
     dim = min(subject.dim, _MAX_DIMENSION)
-    best: tuple[_Ball, Fraction, Array] | None = None
+    best: tuple[LatticeBall, Fraction, Array] | None = None
     most = MAX_POINTS + 1
     for kind, nearest in (("body", min(4, dim)), ("cubic", 1), ("face", 2))[
         dim == 2 : 2 + (dim not in (2, 4))
     ]:
-        ball = _ball(dim, kind)
+        ball = lattice_ball(dim, kind)
         distances = np.sqrt(np.arange(ball.squares.max() + 1))
         for share in _SPACINGS:
             checkpoint()
@@ -124,7 +126,7 @@ def _first_indefinite(matrix: Array) -> int:
     return high
 
 
-def _certified(subject: Subject, ball: _Ball, spacing: Fraction, weights: list[int]) -> Witness | None:
+def _certified(subject: Subject, ball: LatticeBall, spacing: Fraction, weights: list[int]) -> Witness | None:
     """The form is Σ n(r) φ(r), where the integer n(r) adds up wᵢ wⱼ over the pairs at the distance r."""
     each = np.repeat(np.array(weights, dtype=np.int64), ball.sizes[: len(weights)])
     totals = np.zeros(ball.squares.max() + 1, dtype=object)
