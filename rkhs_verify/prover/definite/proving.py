@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rkhs_verify.expressions import binding, scalars
+from rkhs_verify.expressions import binding, limits, scalars
+from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
 from rkhs_verify.expressions.scope import Definiteness
-from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ZERO, Term
+from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ZERO, Term, subterms
 from rkhs_verify.kernels.base import Kernel, Multiple, Product, Sum
 from rkhs_verify.prover.definite.pairs import Goal, Pair, Rule
 from rkhs_verify.prover.definite.rules import (
@@ -76,7 +77,8 @@ def prove_psd(kernel: Kernel, region: Region) -> Definiteness:
         return by_parts
     for low, high in _domains(kernel, region):
         pair = Pair(region, kernel.dim, low, high, RULES)
-        if proof := pair.psd(_unguarded(pair, binding.apply(kernel.formula, *pair.x, *pair.y))):
+        term = _unguarded(pair, binding.apply(kernel.formula, *pair.x, *pair.y))
+        if not _hides_a_corner(pair, term) and (proof := pair.psd(term)):
             strict = len(proof.axes) == kernel.dim
             verdict = f"So {kernel} is {'strictly positive definite' if strict else 'PSD'}."
             steps = dict.fromkeys(f"{pair.shown(term)} {text}." for term, text in proof.steps)
@@ -91,6 +93,26 @@ def _unguarded(pair: Pair, term: Term) -> Term:
     if term.total or term.shape or term.op not in ("add", "mul", "div", "pow", *scalars.FUNCTIONS):
         return term
     return binding.rebuild(term, [_unguarded(pair, arg) for arg in term.args])
+
+
+def _hides_a_corner(pair: Pair, term: Term) -> bool:
+    """Whether the domain simplifies a part of a quotient that may be 0/0, as it does |x| on [0, 1].
+
+    A limit is taken from outside the domain too, and the rules would only show the one from inside.
+    """
+    if pair.whole_space is pair:
+        return False
+    quotients = [part for part in subterms(term) if part.op in ("div", "limit") and not pair.defined(part)]
+    try:
+        return any(
+            part.op == "where" or pair.simple(part) is not pair.whole_space.simple(part)
+            for part in subterms(*quotients)
+            if part.op not in ("add", "mul", "div", "limit")
+            and not (part.shape or part.is_truth or pair.is_fixed(part))
+        )
+    except (Undecided, Undefined, LimitError, ZeroDivisionError):
+        limits.checkpoint()
+        return True
 
 
 def _by_parts(kernel: Kernel, region: Region) -> Definiteness | None:

@@ -111,6 +111,18 @@ def test_a_condition_that_is_never_a_tie_may_still_change():
     assert rv.prove(f"psd({text})", {"p": "[0, 2]"}).verdict != "proved"
 
 
+@pytest.mark.parametrize(
+    "template",
+    ["sin({x} - {y})/(x - y)", "(exp({x}*{y}) - 1)/(x*y)", "(sqrt(1 + {x}) - sqrt(1 + {y}))/(x - y)"],
+)
+@pytest.mark.parametrize("corner", ["abs({})", "sqrt({}^2)"])
+def test_a_domain_does_not_hide_a_corner_from_a_limit(template, corner):
+    smooth = kernel(template.format(x="x", y="y"), "0, 1")
+    cornered = kernel(template.format(x=corner.format("x"), y=corner.format("y")), "0, 1")
+    assert rv.prove(f"psd({smooth})").verdict == "proved"
+    assert rv.prove(f"psd({cornered})", timeout=2).verdict != "proved"
+
+
 def test_a_limit_in_an_exponent_is_no_error(confirm):
     text = radial("exp(-r^2)*2^(-1/r) if r > 0 else 9")
     confirm(text, rv.prove(f"psd({text})").certificate)

@@ -90,12 +90,12 @@ class FloatKernel:
         if (gaps := np.isnan(values)).any():
             left, right = (side[gaps] for side in np.broadcast_arrays(x, y))
             shift = 1e-3 * scale * np.linspace(1, 0.6, x.shape[-1])
-            near = [
-                self(left + k * shift, right - k * shift) + self(left - k * shift, right + k * shift)
-                for k in (1, 2)
-            ]
             closest = self(left + 1e-9 * shift, right - 1e-9 * shift)
             with np.errstate(all="ignore"):
+                near = [
+                    self(left + k * shift, right - k * shift) + self(left - k * shift, right + k * shift)
+                    for k in (1, 2)
+                ]
                 smooth = (4 * near[0] - near[1]) / 6
                 # Extrapolation is better where the quotient cancels badly, and worse at a corner.
                 cornered = np.abs(closest - smooth) < np.abs(near[0] - near[1])
