@@ -92,6 +92,9 @@ class Quotient:
     def _check_limits_are_kept(self, *sides: Term) -> None:
         """On symbols the limit is joint in all of them. Each single case must have that same limit."""
         plain = not any(map(_is_only_rewritten, subterms(*sides)))
+        # Arguments that leave the denominator alone can gain a limit but never change one.
+        if plain and scope.oracle().takes_definedness_as_given and not self.node._parts[1]._locals:
+            return
         if not (plain and any(map(self._stays_fixed, sides[1].free))):
             with suppress(Undecided, Undefined, InputError):
                 on_a_path = self.node._locals or (plain and self._uses_a_chosen_value())

@@ -53,7 +53,12 @@ def test_a_case_with_an_invalid_argument_is_left_out():
     assert rv.exact("norm(section(Gaussian(s), 0), L2)^2") == sympy.sqrt(sympy.pi) * s
 
 
-def test_no_form_is_given_where_a_symbol_would_change_a_limit():
+def test_a_function_is_exact_at_a_zero_of_its_numerator():
+    assert rv.exact("(lambda x: exp(-(x - 1)^2/s^2))(1)") == 1
+
+
+@pytest.mark.parametrize("formula", ["Kernel(lambda x, y: x/(x + s))(0, 1)", "(lambda x: x/(x + s))(0)"])
+def test_no_form_is_given_where_a_symbol_would_change_a_limit(formula):
     # The value is 0, except at s = 0, where it is the limit 1.
     with pytest.raises(rv.Undecided, match="0/0"):
-        rv.exact("Kernel(lambda x, y: x/(x + s))(0, 1)")
+        rv.exact(formula)
