@@ -85,6 +85,13 @@ def guard(condition: Term, value: Term, reason: str) -> Term:
     return make("guard", (condition, value), reason, value.shape, partial=True)
 
 
+def unguarded(statement: Term) -> Term:
+    """The statement inside its outer guards."""
+    while statement.op == "guard":
+        statement = statement.args[1]
+    return statement
+
+
 def defined(term: Term) -> Term:
     """`defined`: true where the term is defined, and undefined elsewhere. It keeps a dropped part."""
     return TRUE if term.total else make("defined", (term,))

@@ -12,7 +12,7 @@ from rkhs_verify.expressions.words import word
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.learning.estimators import Learner, as_noise, as_samples
 from rkhs_verify.learning.extrema import least_places
-from rkhs_verify.spaces.membership import included
+from rkhs_verify.spaces.inclusions import included
 from rkhs_verify.spaces.words import space_kernel
 
 

@@ -47,8 +47,7 @@ def prove(
     """
     if engine not in ENGINES:
         raise InputError(f"There is no engine {engine!r}. Use 'arb' or 'mpmath'.")
-    if not isinstance(timeout, numbers.Real) or math.isnan(timeout) or timeout <= 0:
-        raise InputError(f"timeout is {timeout!r}, but must be a positive number of seconds.")
+    check_timeout(timeout)
     given = by_name(domains, "domains")
     claim = Claim(
         as_expr(statement),
@@ -85,6 +84,11 @@ def exact(value: Any, *, at: Mapping[Any, Any] | None = None) -> Any:
     expr, fixed = as_expr(value), fixed_values(at)
     preflight.check_names([expr], fixed, unbound_names([expr, *fixed.values()], fixed))
     return exact_form(expr, fixed)
+
+
+def check_timeout(timeout: float) -> None:
+    if not isinstance(timeout, numbers.Real) or math.isnan(timeout) or timeout <= 0:
+        raise InputError(f"timeout is {timeout!r}, but must be a positive number of seconds.")
 
 
 def fixed_values(at: Mapping[Any, Any] | None) -> dict[str, Expr]:

@@ -169,10 +169,7 @@ def _is_exact(statement: Term, region: Region) -> bool:
     from rkhs_verify.expressions.algebra import Algebra
 
     # Signs on the region come from enclosures, so they may simplify a root but not settle an inequality.
-    core = statement
-    while core.op == "guard":
-        core = core.args[1]
-    signs = ProverOracle(region).signs if core.op == "eq" else None
+    signs = ProverOracle(region).signs if logic.unguarded(statement).op == "eq" else None
     return Algebra(signs).truth(spelled_out(statement)) is True
 
 

@@ -15,6 +15,7 @@ from rkhs_verify.expressions import scope
 from rkhs_verify.expressions.descriptions import Expr
 from rkhs_verify.expressions.errors import InvalidValue, Undecided, Undefined
 from rkhs_verify.expressions.limits import OutOfTime, budget, checkpoint, seconds_left
+from rkhs_verify.expressions.logic import unguarded
 from rkhs_verify.expressions.lowering import Memo
 from rkhs_verify.expressions.notation import formula_text
 from rkhs_verify.expressions.terms import subterms
@@ -261,9 +262,7 @@ class _Ladder:
 def _agreement(case: Case) -> int | None:
     """Sides that are exactly equal agree to every digit that is counted."""
     statement = case.statement
-    while statement is not None and statement.op == "guard":
-        statement = statement.args[1]
-    equality = statement is not None and statement.op in ("eq", "true", "everywhere")
+    equality = statement is not None and unguarded(statement).op in ("eq", "true", "everywhere")
     return case.digits or (MAX_AGREEMENT if equality else None)
 
 

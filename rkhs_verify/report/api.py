@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
-import numbers
 import warnings
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -17,7 +15,7 @@ from rkhs_verify.expressions.domains import read_domain
 from rkhs_verify.expressions.errors import InputError, Undecided
 from rkhs_verify.expressions.limits import budget
 from rkhs_verify.learning.data import data_folder
-from rkhs_verify.prover.api import by_name, fixed_values
+from rkhs_verify.prover.api import by_name, check_timeout, fixed_values
 from rkhs_verify.prover.claim import Settings
 from rkhs_verify.prover.results import Result
 from rkhs_verify.report import drawing
@@ -41,8 +39,7 @@ def plot(
     They are drawn from certified samples, with a gap where one is undefined or jumps. `points` marks a list
     of x against a list of y. `curves` may instead be a plot entry of `check`, or a refuted `psd(k)`.
     """
-    if not isinstance(timeout, numbers.Real) or math.isnan(timeout) or timeout <= 0:
-        raise InputError(f"timeout is {timeout!r}, but must be a positive number of seconds.")
+    check_timeout(timeout)
     if ax is not None and not hasattr(ax, "plot"):
         raise InputError(f"ax is a {type(ax).__name__}. Pass one Matplotlib axes, or leave it out.")
     draw: Callable[[Axes], None]

@@ -8,7 +8,6 @@ from rkhs_verify.expressions import arrays, binding, scalars
 from rkhs_verify.expressions.domains import Domain
 from rkhs_verify.expressions.errors import InputError, InvalidValue
 from rkhs_verify.expressions.functions import Function
-from rkhs_verify.expressions.lowering import Closure
 from rkhs_verify.expressions.terms import ONE, Term, variable
 from rkhs_verify.expressions.values import Described, Value, point_of, wrong_kind
 from rkhs_verify.kernels.base import Kernel
@@ -48,8 +47,7 @@ def space_for(space: Space, *functions: Function) -> Space:
     if isinstance(space, Kernel):
         return space
     parts = [part for function in functions for _, part in function.parts()]
-    arities = [len(part.parameters) for part in parts if isinstance(part, Closure)]
-    dims = {part.dim for part in parts if part.dim} | {n for n in (space.dim, *arities) if n > 1}
+    dims = {part.dim for part in parts if part.dim} | ({space.dim} - {1})
     if len(dims) > 1:
         raise InvalidValue("These functions have points of different dimensions. Give them the same dim.")
     return _InSeveralDimensions(*dims) if dims - {space.dim} else space

@@ -9,11 +9,9 @@ from rkhs_verify.expressions.limits import OutOfTime
 from rkhs_verify.expressions.term_text import brief
 from rkhs_verify.expressions.terms import FALSE, TRUE, ZERO, Term
 from rkhs_verify.kernels.base import Kernel
-from rkhs_verify.spaces.inclusions import included, inclusion
+from rkhs_verify.spaces.inclusions import inclusion
 from rkhs_verify.spaces.members import AnyMember, Expansion, Space, space_for
 from rkhs_verify.spaces.typed import formula_member
-
-__all__ = ["included", "is_member", "membership", "require_member"]
 
 
 def _part_member(part: Function, space: Space) -> Term:

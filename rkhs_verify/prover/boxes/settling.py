@@ -24,7 +24,7 @@ from rkhs_verify.prover.boxes.forms import attempt
 from rkhs_verify.prover.boxes.goals import Effort, Goal, Spread, Steps
 from rkhs_verify.prover.boxes.singularities import equation_text, zero_places
 from rkhs_verify.prover.boxes.slopes import Slope, compared_places, written_out
-from rkhs_verify.prover.boxes.statements import Reduction, by_cases, unguarded
+from rkhs_verify.prover.boxes.statements import Reduction, by_cases
 from rkhs_verify.prover.boxes.witnesses import Refuted, Witnesses, bounds_of
 from rkhs_verify.prover.region import Region, Span
 
@@ -219,7 +219,7 @@ class _Proof:
 
     def _by_monotonicity(self, statement: Term, region: Region) -> Steps | None:
         """F(a) ≤ F(b), from the order of a and b and the sign of F′ on an interval that holds both."""
-        statement = unguarded(statement)
+        statement = logic.unguarded(statement)
         places = next(compared_places(statement), None)
         if places is None or not (cells := cells_of(region)):
             return None

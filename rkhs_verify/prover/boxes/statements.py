@@ -28,10 +28,6 @@ from rkhs_verify.prover.boxes.goals import Effort, Goal, Steps, goal_of
 Prove = Callable[[Goal], Steps | None]
 
 
-def unguarded(statement: Term) -> Term:
-    return unguarded(statement.args[1]) if statement.op == "guard" else statement
-
-
 def case_text(cell: Cell, since: Cell | None) -> str:
     changes = cell.origin[len(since.origin) if since else 0 :]
     spans = [span for span in cell.spans if since is None or span not in since.spans]
@@ -121,7 +117,7 @@ class Reduction:
         if verdict is None and condition and exactly_zero(condition.term):
             verdict = 0 in condition.signs
         if verdict:
-            is_silent = unguarded(statement).op in ("defined", "true")
+            is_silent = logic.unguarded(statement).op in ("defined", "true")
             return [] if is_silent else [f"{brief(statement)} holds, by a certified evaluation."]
         if cell.conditions and (steps := self._impossible(cell)) is not None:
             return steps

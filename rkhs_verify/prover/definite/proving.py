@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rkhs_verify.expressions import binding, limits, scalars
-from rkhs_verify.expressions.errors import LimitError, Undecided, Undefined
+from rkhs_verify.expressions import binding, scalars
+from rkhs_verify.expressions.algebra.attempts import Attempt
+from rkhs_verify.expressions.errors import Undefined
 from rkhs_verify.expressions.scope import Definiteness
 from rkhs_verify.expressions.terms import INFINITY, MINUS_INFINITY, ZERO, Term, subterms
 from rkhs_verify.kernels.base import Kernel, Multiple, Product, Sum
@@ -103,16 +104,14 @@ def _hides_a_corner(pair: Pair, term: Term) -> bool:
     if pair.whole_space is pair:
         return False
     quotients = [part for part in subterms(term) if part.op in ("div", "limit") and not pair.defined(part)]
-    try:
+    with Attempt(Undefined):
         return any(
             part.op == "where" or pair.simple(part) is not pair.whole_space.simple(part)
             for part in subterms(*quotients)
             if part.op not in ("add", "mul", "div", "limit")
             and not (part.shape or part.is_truth or pair.is_fixed(part))
         )
-    except (Undecided, Undefined, LimitError, ZeroDivisionError):
-        limits.checkpoint()
-        return True
+    return True
 
 
 def _by_parts(kernel: Kernel, region: Region) -> Definiteness | None:

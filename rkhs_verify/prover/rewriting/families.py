@@ -15,9 +15,9 @@ from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.prover.rewriting.knowledge import unconditional
 from rkhs_verify.prover.rewriting.letters import Word, factors, flip
 from rkhs_verify.prover.rewriting.rewriter import Rewriter
+from rkhs_verify.spaces.inclusions import included
 from rkhs_verify.spaces.inner_products import has_l2_metric, pair_product
 from rkhs_verify.spaces.members import L2, AnyMember, Expansion, Space
-from rkhs_verify.spaces.membership import included
 
 Vector = TypeVar("Vector")
 Gram = list[list[Form]]

@@ -14,8 +14,9 @@ from rkhs_verify.expressions.limits import budget, checkpoint
 from rkhs_verify.expressions.terms import ZERO, Term, as_term, subterms
 from rkhs_verify.kernels.base import Kernel
 from rkhs_verify.prover.rewriting.letters import Letter, Polynomial, Word, flip, points_of, transposed
+from rkhs_verify.spaces.inclusions import included
 from rkhs_verify.spaces.members import AnyMember, Space
-from rkhs_verify.spaces.membership import included, is_member
+from rkhs_verify.spaces.membership import is_member
 
 _LARGEST_CHECKED = 40
 

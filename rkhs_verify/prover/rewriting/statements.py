@@ -50,10 +50,6 @@ def _conjuncts(statement: Term) -> Iterator[Term]:
         yield statement
 
 
-def _is_true_where_defined(statement: Term) -> bool:
-    return _is_true_where_defined(statement.args[1]) if statement.op == "guard" else statement is TRUE
-
-
 def has_structure(term: Term) -> bool:
     parts = list(subterms(term))
     return not is_plain(term) or (any(t.op in _STRUCTURED for t in parts) and any(t.shape for t in parts))
@@ -92,7 +88,7 @@ class _Pass:
                 # An atom would depend on the point, which a new variable does not.
                 inside = replace(self, may_abstract=False).run(body)
             ends = logic.conjunction(*map(logic.defined, args[1:]))
-            if _is_true_where_defined(inside) and inside.free.isdisjoint(parameters):
+            if logic.unguarded(inside) is TRUE and inside.free.isdisjoint(parameters):
                 return logic.conjunction(ends, inside)
             return logic.everywhere(binding.lambda_(parameters, inside), *args[1:])
         if op == "defined":

@@ -46,11 +46,10 @@ def _is_point(piece: Piece[T]) -> bool:
 
 def stationary_space(profile: Term) -> Sobolev | Spectral | Quadrature:
     """The space of the PSD kernel profile(x − y)."""
-    density = _density(profile)
     try:
         (first, *others) = _weight(profile)
     except NoRule:
-        return Quadrature(density)
+        return Quadrature(_density(profile))
     if not others and first.content and all(mode == Mode(abs(mode.power)) for mode, _ in first.content):
         return Sobolev([weight.term() for weight in coefficients(first.content)[::2]])
     return Spectral(profile)

@@ -6,7 +6,6 @@ and limits of such profiles count too.
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
@@ -17,7 +16,7 @@ from rkhs_verify.expressions.limits import OutOfTime
 from rkhs_verify.expressions.terms import INFINITY, ONE, ZERO, Term
 from rkhs_verify.prover.definite.radial import families, spectra, windows
 from rkhs_verify.prover.definite.radial.asymptotics import limit_at_zero
-from rkhs_verify.prover.definite.radial.profiles import RADIUS, Finding, Piece, Profile, R, powers_of_r
+from rkhs_verify.prover.definite.radial.profiles import RADIUS, Finding, Piece, Profile, R, powers_of_r, rises
 from rkhs_verify.prover.definite.setting import ratio
 
 Criterion = Callable[[Profile, int | None, bool], Finding | None]
@@ -105,11 +104,6 @@ def euclids_hat(profile: Profile, dim: int | None, conditional: bool) -> Finding
     return Finding(f"{reason}, so φ is a mixture of the volumes that two balls share (Euclid's hat)")
 
 
-def _steps(pieces: list[Piece]) -> list[Term]:
-    """How much the pieces rise at each place where they meet."""
-    return [right.at(right.low) - left.at(left.high) for left, right in itertools.pairwise(pieces)]
-
-
 def _nonnegative(pieces: list[Piece]) -> bool:
     return all(piece.setting.nonnegative(piece.term, hard=True) for piece in pieces)
 
@@ -120,7 +114,7 @@ def _multiply_monotone(profile: Profile, order: int) -> bool:
     levels = []
     for level in range(1, order + 1):
         pieces = [piece.with_term(-piece.slope().term) for piece in pieces]
-        joins = _steps(pieces) if level < order else []
+        joins = rises(pieces) if level < order else []
         if not all(fixed.nonnegative(-step) if level == order - 1 else fixed.zero(step) for step in joins):
             return False
         if any(-1 in piece.setting.samples.signs(piece.term) for piece in pieces):
@@ -167,7 +161,7 @@ def _curvature(profile: Profile) -> Profile | None:
     slopes = [piece.slope() for piece in profile.pieces]
     pieces = [slope.with_term(-slope.slope().term) for slope in slopes]
     ends = [slopes[0].at(ZERO), slopes[-1].at(slopes[-1].high)]
-    if not all(map(profile.parameters.zero, [*ends, *_steps(slopes), *_steps(pieces)])):
+    if not all(map(profile.parameters.zero, [*ends, *rises(slopes), *rises(pieces)])):
         return None
     return replace(profile, pieces=tuple(pieces), start=pieces[0].at(ZERO))
 
@@ -193,7 +187,7 @@ def _montee(profile: Profile, dim: int | None, conditional: bool, depth: int) ->
     ):
         return None
     pieces = [piece.with_term(-piece.slope().term / R) for piece in profile.pieces]
-    if not all(map(fixed.zero, _steps(pieces))):
+    if not all(map(fixed.zero, rises(pieces))):
         return None
     lower = replace(profile, pieces=tuple(pieces), start=limit_at_zero(pieces[0].term, pieces[0].setting))
     if not (found := _continuous(lower, dim and dim + 2, False, depth + 1)):

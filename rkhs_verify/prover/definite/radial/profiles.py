@@ -15,7 +15,7 @@ from rkhs_verify.prover.definite.radial.asymptotics import RADIUS, R, limit_at_z
 from rkhs_verify.prover.definite.setting import Setting, collected, continuous, setting_of
 from rkhs_verify.prover.region import Span
 
-__all__ = ["RADIUS", "Finding", "Piece", "Profile", "R", "folded", "powers_of_r", "read_profile"]
+__all__ = ["RADIUS", "Finding", "Piece", "Profile", "R", "folded", "powers_of_r", "read_profile", "rises"]
 
 _MAX_PIECES = 8
 
@@ -110,6 +110,11 @@ def read_profile(
         raise
     except (Undecided, _Corner):
         return None
+
+
+def rises(pieces: list[Piece]) -> list[Term]:
+    """How much the pieces rise at each place where they meet."""
+    return [right.at(right.low) - left.at(left.high) for left, right in itertools.pairwise(pieces)]
 
 
 def folded(formula: Term, parameters: Setting, length: Term) -> Profile | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Iterator
 from fractions import Fraction
@@ -10,7 +9,7 @@ from fractions import Fraction
 from rkhs_verify.expressions import scalars
 from rkhs_verify.expressions.scalars import function
 from rkhs_verify.expressions.terms import ONE, PI, ZERO, Term, variable
-from rkhs_verify.prover.definite.radial.profiles import RADIUS, Finding, Piece, Profile, R, powers_of_r
+from rkhs_verify.prover.definite.radial.profiles import RADIUS, Finding, Piece, Profile, R, powers_of_r, rises
 from rkhs_verify.prover.definite.setting import ratio, setting_of
 from rkhs_verify.prover.region import Span
 
@@ -61,8 +60,7 @@ def spline(profile: Profile, dim: int | None, conditional: bool) -> Finding | No
     fixed, pieces = profile.parameters, list(profile.pieces)
     for order in range(1, _MAX_DEGREE):
         pieces = [piece.slope() for piece in pieces]
-        jumps = [pieces[0].at(ZERO) * (order % 2)]
-        jumps += [right.at(right.low) - left.at(right.low) for left, right in itertools.pairwise(pieces)]
+        jumps = [pieces[0].at(ZERO) * (order % 2), *rises(pieces)]
         if not all(map(fixed.zero, jumps)):
             break
     if order % 2 == 0 or any(R in piece.term.free for piece in pieces):

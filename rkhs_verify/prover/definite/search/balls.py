@@ -14,14 +14,12 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from rkhs_verify.engines import decisions
 from rkhs_verify.expressions import binding, scalars
-from rkhs_verify.expressions.errors import Undecided, Undefined
-from rkhs_verify.expressions.limits import MAX_POINTS, OutOfTime, checkpoint
+from rkhs_verify.expressions.limits import MAX_POINTS, checkpoint
 from rkhs_verify.expressions.terms import ZERO, num
 from rkhs_verify.prover.definite.configurations import Array, least_eigenvalue
 from rkhs_verify.prover.definite.search.subject import Subject, simple_number, terms
-from rkhs_verify.prover.definite.search.witnesses import VISIBLE, Witness, float_weights
+from rkhs_verify.prover.definite.search.witnesses import VISIBLE, Witness, confirmed, float_weights
 
 Integers = NDArray[np.int64]
 _MAX_PAIRS = 2_500_000
@@ -148,9 +146,4 @@ def _certified(subject: Subject, ball: LatticeBall, spacing: Fraction, weights: 
         return None
     padding = [0] * (subject.dim - rows.shape[1])
     points = [tuple(centre + spacing * step for step in (*row, *padding)) for row in rows.tolist()]
-    try:
-        return Witness(terms(points), each[each != 0].tolist(), form) if decisions.sign(form) < 0 else None
-    except OutOfTime:
-        raise
-    except (Undecided, Undefined):
-        return None
+    return confirmed(Witness(terms(points), each[each != 0].tolist(), form))

@@ -57,9 +57,13 @@ def certified(subject: Subject, points: Points, weights: list[int] | None = None
 
 def _if_negative(subject: Subject, points: Points, weights: list[int]) -> Witness | None:
     vector = arrays.stack([num(weight) for weight in weights])
-    form = vector @ (subject.gram(points) @ vector)
+    return confirmed(Witness(terms(points), weights, vector @ (subject.gram(points) @ vector)))
+
+
+def confirmed(candidate: Witness) -> Witness | None:
+    """The candidate, if its form is certainly negative."""
     try:
-        return Witness(terms(points), weights, form) if decisions.sign(form) < 0 else None
+        return candidate if decisions.sign(candidate.form) < 0 else None
     except limits.OutOfTime:
         raise
     except (Undecided, Undefined):
